@@ -1,0 +1,5 @@
+"""Circuits, the network description they build, and the engines that run it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

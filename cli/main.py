@@ -1,0 +1,31 @@
+"""The `leakybayes` program. Commands import their libraries when run, to keep --help quick."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from leakybayes.cli import commands
+from leakybayes.errors import LeakyBayesError
+
+app = typer.Typer(
+    help="Simulate, sweep, fit and validate circuits and Bayesian observers.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command(_module.name)(
+        importlib.import_module(f"{commands.__name__}.{_module.name}").command
+    )
+
+
+def main() -> None:
+    """Run the command line; a problem that the user can fix is one line, with exit status 2."""
+    try:
+        app()
+    except (LeakyBayesError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

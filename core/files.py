@@ -1,0 +1,100 @@
+"""Saving and loading results. A file is written whole or not at all."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from leakybayes.errors import FileFormatError
+from leakybayes.provenance import FORMAT_VERSION
+
+PathLike = str | os.PathLike[str]
+
+RESULT_SUFFIXES = (".nc", ".csv")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextlib.contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` if the block ends without an error."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("r+b") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_csv(table: pd.DataFrame, path: PathLike) -> None:
+    """Write a table atomically. Text that a spreadsheet would run gains a leading apostrophe."""
+    table = table.apply(lambda cells: cells.map(_inert) if cells.dtype.kind in "OU" else cells)
+    with atomic_path(path) as temporary:
+        table.rename(columns=_inert).to_csv(temporary, index=False)
+
+
+def check_result_path(path: PathLike) -> None:
+    """Refuse a path that `save` cannot write. Call it before long work."""
+    if Path(path).suffix.lower() not in RESULT_SUFFIXES or Path(path).is_dir():
+        raise FileFormatError(f"cannot save to {path}: name a file that ends in .nc or .csv")
+
+
+def save(result: xr.Dataset, path: PathLike) -> None:
+    """Save a result as netCDF (``.nc``: everything) or CSV (``.csv``: see `to_table`)."""
+    check_result_path(path)
+    if Path(path).suffix.lower() == ".csv":
+        write_csv(to_table(result), path)
+        return
+    with atomic_path(path) as temporary:
+        result.to_netcdf(temporary, engine="h5netcdf")
+
+
+def load(path: PathLike) -> xr.Dataset:
+    """Load a result that `save` wrote as netCDF."""
+    try:
+        result = xr.load_dataset(path, engine="h5netcdf", decode_timedelta=False)
+    except FileNotFoundError:
+        raise FileNotFoundError(f"there is no file {path}") from None
+    except (OSError, ValueError) as error:
+        raise FileFormatError(f"{path} is not a readable netCDF file: {error}") from error
+    version = result.attrs.get("format_version", FORMAT_VERSION)
+    if version > FORMAT_VERSION:
+        raise FileFormatError(
+            f"{path} has format version {version}, and this leakybayes reads up to "
+            f"{FORMAT_VERSION}: upgrade it"
+        )
+    return result
+
+
+def to_table(result: xr.Dataset) -> pd.DataFrame:
+    """Flatten a result: one row a trial for a simulation, else one row a cell or subject.
+
+    ``prediction(trial, category)`` becomes ``prediction_0``, ``prediction_1``, ...
+    Spikes and traces have no place in such a table; netCDF holds them.
+    """
+    if result.attrs.get("kind") != "simulate":
+        return result.to_dataframe().reset_index()
+    columns = {"trial": result["trial"].values}
+    for name, values in result.data_vars.items():
+        if values.dims == ("trial",):
+            columns[str(name)] = values.values
+        elif values.dims == ("trial", "category"):
+            columns |= {f"{name}_{k}": part for k, part in enumerate(values.values.T)}
+    return pd.DataFrame(columns)
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

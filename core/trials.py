@@ -1,0 +1,162 @@
+"""A user's table of trials, checked column by column as models ask for them."""
+
+import functools
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from leakybayes.errors import TrialsError
+
+MAX_TRIALS = 50_000_000
+DEFAULT_ONSET_SPACING = 1000.0
+RESTART_COLUMNS = ("subject", "session", "block")
+
+
+class Trials:
+    """One row a trial. Each subject's rows are brought together, in their given order.
+
+    Errors name a row by its label in the table's index. Returned arrays are shared: read only.
+    """
+
+    def __init__(self, table: "TrialsLike") -> None:
+        table = _as_frame(table)
+        if not 0 < len(table) <= MAX_TRIALS:
+            raise TrialsError(f"there are {len(table):,} trials; 1 to {MAX_TRIALS:,} are allowed")
+        if not table.columns.is_unique:
+            repeated = table.columns[table.columns.duplicated()][0]
+            raise TrialsError(f"the trials have two columns named {repeated!r}")
+        self.table = table
+        #: Where each row stood in the given table; None if no row moved.
+        self.given_positions: np.ndarray | None = None
+        self._numbers: dict[str, np.ndarray] = {}
+        self._categories: dict[tuple[str, int], np.ndarray] = {}
+        if "subject" in table:
+            subjects = self._codes("subject")
+            if (np.diff(subjects) < 0).any():
+                self.given_positions = np.argsort(subjects, kind="stable")
+                self.table = table.iloc[self.given_positions]
+
+    @classmethod
+    def of(cls, trials: "TrialsLike") -> "Trials":
+        """Wrap a table, unless it is wrapped already."""
+        return trials if isinstance(trials, cls) else cls(trials)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.table
+
+    def numbers(self, column: str, *, missing_ok: bool = False) -> np.ndarray:
+        """Return a column as finite floats; with `missing_ok`, empty cells become NaN."""
+        if column not in self._numbers:
+            cells = self._column(column)
+            if cells.dtype.kind in "mM":
+                raise TrialsError(f"column {column!r} holds dates or durations, not numbers")
+            values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+            self.require(np.isfinite(values) | cells.isna().to_numpy(), column, "a finite number")
+            self._numbers[column] = np.ascontiguousarray(values)
+        if not missing_ok:
+            self.require(~np.isnan(self._numbers[column]), column, "a number")
+        return self._numbers[column]
+
+    def categories(self, column: str, count: int) -> np.ndarray:
+        """Return a column of categories 0 ... `count` - 1, with none missing."""
+        if (column, count) not in self._categories:
+            values = self.numbers(column)
+            self.require(
+                (values >= 0) & (values < count) & (values == np.floor(values)),
+                column,
+                f"a category from 0 to {count - 1} (the model's prior has {count} pseudo-counts)",
+            )
+            self._categories[column, count] = values.astype(np.int64)
+        return self._categories[column, count]
+
+    def require(self, holds: np.ndarray, column: str, expected: str) -> None:
+        """Raise a `TrialsError` that names the first row where `holds` is false."""
+        if holds.all():
+            return
+        row, failures = int(np.argmin(holds)), int(np.sum(~holds))
+        cell = self.table[column].iloc[row]
+        found = "nothing" if pd.isna(cell) else repr(cell) if isinstance(cell, str) else cell
+        others = f" ({failures:,} rows in all)" if failures > 1 else ""
+        raise TrialsError(
+            f"column {column!r}, row {self.table.index[row]}: "
+            f"expected {expected}, found {found}{others}"
+        )
+
+    @functools.cached_property
+    def bounds(self) -> np.ndarray:
+        """Where a learner restarts: sequence i is rows ``bounds[i]:bounds[i + 1]``."""
+        return self.bounds_of(RESTART_COLUMNS)
+
+    def bounds_of(self, columns: Sequence[str]) -> np.ndarray:
+        """Return `bounds` for a learner that restarts at these columns only."""
+        present = [column for column in columns if column in self]
+        if not present:
+            return np.array([0, len(self)])
+        codes = np.column_stack([self._codes(column) for column in present])
+        starts = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]).any(axis=1)])
+        returns = pd.DataFrame(codes[starts]).duplicated().to_numpy()
+        if returns.any():
+            row = starts[np.argmax(returns)]
+            label = ", ".join(f"{column} {self.table[column].iloc[row]}" for column in present)
+            raise TrialsError(
+                f"row {self.table.index[row]} returns to {label} after other trials; "
+                f"sort the rows, or give each {present[-1]} its own label"
+            )
+        return np.append(starts, len(self))
+
+    @functools.cached_property
+    def onsets(self) -> np.ndarray:
+        """When each outcome appears (ms): the `onset` column, or every 1,000 ms from a restart."""
+        if "onset" in self:
+            return self.numbers("onset")
+        first_rows = np.repeat(self.bounds[:-1], np.diff(self.bounds))
+        return (np.arange(len(self)) - first_rows) * DEFAULT_ONSET_SPACING
+
+    def groups(self, by: Sequence[str]) -> Iterator[tuple[tuple[Hashable, ...], "Trials"]]:
+        """Yield each combination of labels in the columns `by` with its trials."""
+        for column in by:
+            self._codes(column)
+        for labels, rows in self.table.groupby(list(by), sort=False, observed=True):
+            yield labels, Trials(rows)
+
+    def _column(self, column: str) -> pd.Series:
+        if column not in self.table:
+            present = ", ".join(map(str, self.table.columns))
+            raise TrialsError(f"the trials need a column {column!r}; they have {present}")
+        return self.table[column]
+
+    def _codes(self, column: str) -> np.ndarray:
+        codes = pd.factorize(self._column(column))[0]
+        self.require(codes >= 0, column, "a label")
+        return codes
+
+
+TrialsLike: TypeAlias = pd.DataFrame | xr.Dataset | Trials
+
+
+def _as_frame(table: TrialsLike) -> pd.DataFrame:
+    if isinstance(table, Trials):
+        return table.table
+    if isinstance(table, pd.DataFrame):
+        labels = [name for name in table.index.names if name in RESTART_COLUMNS]
+        in_index_only = [name for name in labels if name not in table]
+        return table.reset_index(in_index_only) if in_index_only else table
+    if not isinstance(table, xr.Dataset):
+        raise TypeError(
+            "trials should be a pandas DataFrame or an xarray Dataset, "
+            f"not {type(table).__name__}; leakybayes.read_trials reads a file"
+        )
+    if "trial" not in table.dims and len(table.dims) != 1:
+        raise TrialsError(f"the Dataset needs a dimension 'trial'; it has {list(table.dims)}")
+    dim = "trial" if "trial" in table.dims else next(iter(table.dims))
+    for name in ("outcome", "stimulus"):
+        if name in table and table[name].dims != (dim,):
+            raise TrialsError(f"{name!r} has dimensions {table[name].dims}; give one row a trial")
+    columns = {name: data.values for name, data in table.variables.items() if data.dims == (dim,)}
+    return pd.DataFrame(columns)

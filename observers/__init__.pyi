@@ -1,0 +1,13 @@
+from .agents import DDPG as DDPG
+from .agents import DQN as DQN
+from .agents import TabularQ as TabularQ
+from .metamers import design_metamer as design_metamer
+from .sequences import DBM as DBM
+from .sequences import EXP as EXP
+from .sequences import FBM as FBM
+from .sequences import AdaptiveDBM as AdaptiveDBM
+from .sequences import AdaptiveEXP as AdaptiveEXP
+from .sequences import DeltaRule as DeltaRule
+from .sequences import SequenceModel as SequenceModel
+from .timing import BLS as BLS
+from .timing import RotationObserver as RotationObserver

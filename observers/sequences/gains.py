@@ -1,0 +1,57 @@
+"""The two gains of the leaky integrator y ← β·y + κ·(x − P₀), where y = P − P₀."""
+
+import math
+from typing import Literal, NamedTuple, Self
+
+import pydantic
+
+from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.parameters import parameter
+
+GainRule = Literal["paper", "optimal"]
+
+
+class Gains(NamedTuple):
+    recurrent: float
+    input: float
+
+
+def paper_gains(alpha: float, prior_gain: float) -> Gains:
+    """β = α(1 − G) and κ = αG (Ryali, Reddy & Yu 2018, Eq 11)."""
+    return Gains(alpha * (1 - prior_gain), alpha * prior_gain)
+
+
+def optimal_gains(alpha: float, prior_gain: float) -> Gains:
+    """The best linear predictor: β = (c − √(c² − 4))/2 and κ = α − β.
+
+    Here c = (1 + α² − 2Gα²)/(α(1 − G)). The root is taken in a form that holds at α = 0.
+    """
+    paper = alpha * (1 - prior_gain)
+    spread = 1 + alpha**2 * (1 - 2 * prior_gain)
+    recurrent = 2 * paper / (spread + math.sqrt(max(spread**2 - 4 * paper**2, 0.0)))
+    return Gains(recurrent, alpha - recurrent)
+
+
+class LeakyIntegrator(SequenceModel):
+    """The parameters that the EXP observer and its circuit share."""
+
+    alpha: float = parameter(0.7, "Assumed probability that the statistics stay", ge=0, le=1)
+    gains: GainRule = parameter("paper", "How α sets the two gains")
+    recurrent_gain: float | None = parameter(None, "β, in place of the one α sets", ge=0, lt=1)
+    input_gain: float | None = parameter(None, "κ, in place of the one α sets", ge=0, le=1)
+
+    @pydantic.model_validator(mode="after")
+    def _learns(self) -> Self:
+        if self.gains == "optimal" and self.alpha == 1:
+            raise ValueError("alpha must be below 1 with optimal gains, which never learn at 1")
+        return self
+
+    @property
+    def effective_gains(self) -> Gains:
+        """β and κ as used: those given outright, and otherwise those that α sets."""
+        rule = paper_gains if self.gains == "paper" else optimal_gains
+        from_alpha = rule(self.alpha, self.prior_gain)
+        return Gains(
+            from_alpha.recurrent if self.recurrent_gain is None else self.recurrent_gain,
+            from_alpha.input if self.input_gain is None else self.input_gain,
+        )

@@ -1,0 +1,16 @@
+from .reading import read_trials as read_trials
+from .sequences import ChangePoint as ChangePoint
+from .sequences import ChangingVolatility as ChangingVolatility
+from .sequences import VisualSearch as VisualSearch
+from .task import Task as Task
+from .timing import Cost as Cost
+from .timing import CustomCost as CustomCost
+from .timing import Empirical as Empirical
+from .timing import Gaussian as Gaussian
+from .timing import MetamerSchedule as MetamerSchedule
+from .timing import Mixture as Mixture
+from .timing import Prior as Prior
+from .timing import QuadraticCost as QuadraticCost
+from .timing import ReadySetGo as ReadySetGo
+from .timing import Rotation as Rotation
+from .timing import Uniform as Uniform

@@ -1,0 +1,5 @@
+"""Tasks whose trials are categorical outcomes."""
+
+from leakybayes.tasks.sequences.change_point import ChangePoint
+
+__all__ = ["ChangePoint"]
