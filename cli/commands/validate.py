@@ -1,0 +1,45 @@
+"""`leakybayes validate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from leakybayes.cli.options import EngineOption, SetOption, WorkersOption
+from leakybayes.errors import ParameterError
+
+
+def command(
+    model: Annotated[
+        str | None,
+        typer.Argument(metavar="[MODEL]", help="Your own model, in place of the built-in ones."),
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder for the report.")
+    ] = Path("report"),
+    suite: Annotated[str, typer.Option(help="circuits, ryali2018, sohn2021 or rl.")] = "circuits",
+    data: Annotated[Path | None, typer.Option(help="The folder of human data.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Shorten long runs.")] = False,
+    changes: SetOption = None,
+    seed: Annotated[int, typer.Option(help="Fixes the report.")] = 1,
+    engine: EngineOption = "fast",
+    workers: WorkersOption = 1,
+) -> None:
+    """Run a suite of checks and write its report. Exits with 1 if a check fails."""
+    from leakybayes import validate
+    from leakybayes.cli.specs import parse_model
+    from leakybayes.validation.report.page import format_cell
+
+    if changes and model is None:
+        raise ParameterError("--set needs a model to change")
+    settings: dict[str, Any] = {"seed": seed, "engine": engine, "workers": workers}
+    own = None if model is None else parse_model(model, changes)
+    report = validate(own, suite=suite, output=output, quick=quick, data=data, **settings)
+    for check in report.checks:
+        if not check.skipped:
+            value = f"{format_cell(check.value)} {check.unit}".strip()
+            line = f"{check.status}  {check.name}: {value} (needs {check.threshold}) {check.fault}"
+            typer.echo(line.strip())
+    typer.echo(f"{report.verdict}. Wrote {output / 'index.html'}")
+    if not report.passed:
+        raise typer.Exit(1)

@@ -1,0 +1,6 @@
+"""Suites of checks, one in each subfolder, and `validate`, which runs them."""
+
+from leakybayes.validation.suites.contract import Suite, SuiteOptions
+from leakybayes.validation.suites.runner import validate
+
+__all__ = ["Suite", "SuiteOptions", "validate"]
