@@ -71,7 +71,7 @@ class Report:
         return _finite(to_plain(results))
 
     def write(self, folder: PathLike) -> Path:
-        """Write the page, ``results.json``, ``figures/`` and ``tables/``; return the page's path."""
+        """Write the page, ``results.json``, ``figures/`` and ``tables/``; return its path."""
         folder = Path(folder)
         stems: set[str] = set()
         for block in (block for section in self.sections for block in section.blocks):
