@@ -1,6 +1,8 @@
 """Observers that predict the next categorical outcome."""
 
 from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.observers.sequences.dbm import DBM, FBM
+from leakybayes.observers.sequences.delta_rule import DeltaRule
 from leakybayes.observers.sequences.exp import EXP
 
-__all__ = ["EXP", "SequenceModel"]
+__all__ = ["DBM", "EXP", "FBM", "DeltaRule", "SequenceModel"]

@@ -8,11 +8,15 @@ from leakybayes.observers.sequences.base import prediction_output
 from leakybayes.observers.sequences.gains import LeakyIntegrator
 from leakybayes.trials import Trials
 
+ROUNDING = 1e-12
+
 
 class EXP(LeakyIntegrator):
     """The leaky integrator that approximates the DBM.
 
     P ← P₀ + β·(P − P₀) + κ·(x − P₀), starting at P₀, with x the outcome as a one-hot vector.
+    Free gains with β + κ > 1 can take P outside 0 to 1. It is never clipped, so errors against
+    other models stay true, and the result's status says so.
 
     >>> import leakybayes as lb, pandas as pd
     >>> run = lb.simulate(EXP(alpha=0.6), pd.DataFrame({"outcome": [1, 1, 0]}))
@@ -21,10 +25,17 @@ class EXP(LeakyIntegrator):
     """
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
-        outcomes = self.outcomes(trials)
-        return prediction_output(
-            *integrate(outcomes, trials.bounds, self.prior_mean, *self.effective_gains)
-        )
+        outcomes, gains = self.outcomes(trials), self.effective_gains
+        pull = 1 - gains.recurrent - gains.input
+        before, after = integrate(outcomes, trials.bounds, self.prior_mean, *gains, pull)
+        output = prediction_output(before, after)
+        # Predictions sum to 1, so one is above 1 only if another is below 0.
+        if pull < 0 and (lowest := after.min()) < -ROUNDING:
+            output.faults.append(
+                f"predictions leave 0 to 1 (the lowest is {lowest:.3g}), because recurrent_gain + "
+                f"input_gain is {1 - pull:.4g}; they are probabilities when it is at most 1"
+            )
+        return output
 
 
 @jit()
@@ -34,16 +45,17 @@ def integrate(
     prior_mean: np.ndarray,
     recurrent_gain: float,
     input_gain: float,
+    prior_pull: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the leaky integrator's predictions before and after each outcome."""
+    """Return the predictions before and after each step of P ← β·P + κ·x + `prior_pull`·P₀."""
     before = np.empty((outcomes.size, prior_mean.size))
     after = np.empty_like(before)
     for sequence in range(bounds.size - 1):
         for category, start in enumerate(prior_mean):
-            excess = 0.0
+            prediction = start
             for trial in range(bounds[sequence], bounds[sequence + 1]):
-                before[trial, category] = start + excess
-                seen = 1.0 if outcomes[trial] == category else 0.0
-                excess = recurrent_gain * excess + input_gain * (seen - start)
-                after[trial, category] = start + excess
+                before[trial, category] = prediction
+                drive = prior_pull * start + input_gain * (outcomes[trial] == category)
+                prediction = recurrent_gain * prediction + drive
+                after[trial, category] = prediction
     return before, after
