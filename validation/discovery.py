@@ -1,0 +1,54 @@
+"""What there is to run: the built-in models, tasks, priors and costs, and their parameters."""
+
+import importlib
+import inspect
+from collections.abc import Iterator
+
+import pandas as pd
+from pydantic.fields import FieldInfo
+
+from leakybayes.catalog import PACKAGES
+from leakybayes.parameters import Parameters
+
+
+def built_in_classes() -> Iterator[type[Parameters]]:
+    """Yield each task, prior, cost, observer and circuit that can be built by name."""
+    for package in map(importlib.import_module, PACKAGES):
+        for name in package.__all__:
+            found = getattr(package, name)
+            is_class = isinstance(found, type) and issubclass(found, Parameters)
+            if is_class and not inspect.isabstract(found):
+                yield found
+
+
+def summary(described: type[Parameters]) -> str:
+    """Return the first paragraph of a class's docstring, on one line."""
+    return " ".join(inspect.cleandoc(described.__doc__ or "").split("\n\n")[0].split())
+
+
+def parameter_table(described: Parameters | type[Parameters]) -> pd.DataFrame:
+    """List a class's parameters with their defaults, or a model's or task's with their values.
+
+    >>> from leakybayes.tasks import ChangePoint
+    >>> parameter_table(ChangePoint).set_index("Parameter").loc["spacing", "Unit"]
+    'ms'
+    """
+    is_class = isinstance(described, type)
+    cls = described if isinstance(described, type) else type(described)
+    rows = [
+        (
+            name,
+            _default(field) if is_class else repr(getattr(described, name)),
+            field.json_schema_extra.get("unit", "")
+            if isinstance(field.json_schema_extra, dict)
+            else "",
+            field.description or "",
+        )
+        for name, field in cls.model_fields.items()
+    ]
+    columns = ["Parameter", "Default" if is_class else "Value", "Unit", "Meaning"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _default(field: FieldInfo) -> str:
+    return "required" if field.is_required() else repr(field.get_default(call_default_factory=True))
