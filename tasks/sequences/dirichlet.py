@@ -1,4 +1,4 @@
-"""The Dirichlet prior that sequence tasks and models share."""
+"""The Dirichlet prior and the categorical draws that sequence tasks and models share."""
 
 from typing import Annotated
 
@@ -11,9 +11,19 @@ MAX_CATEGORIES = 1000
 PseudoCounts = Annotated[
     tuple[pydantic.PositiveFloat, ...], pydantic.Field(min_length=2, max_length=MAX_CATEGORIES)
 ]
+#: One or more values of α.
+Probabilities = Annotated[
+    tuple[Annotated[float, pydantic.Field(ge=0, le=1)], ...], pydantic.Field(min_length=1)
+]
 
 
 def draw_categories(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Draw one category for each row of probabilities."""
     thresholds = probabilities[:, :-1].cumsum(axis=1)
     return (rng.random((len(probabilities), 1)) >= thresholds).sum(axis=1)
+
+
+def outcome_columns(p_true: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Return the columns `outcome`, drawn from each row of `p_true`, and ``p_true_k``."""
+    by_category = {f"p_true_{k}": column for k, column in enumerate(p_true.T)}
+    return {"outcome": draw_categories(p_true, rng)} | by_category
