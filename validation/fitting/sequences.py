@@ -1,0 +1,109 @@
+"""The likelihood of choices, reports or reaction times under any sequence model."""
+
+import itertools
+
+import numpy as np
+
+from leakybayes.errors import ParameterError, TrialsError
+from leakybayes.model import RunOptions
+from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.parameters import unknown_name
+from leakybayes.trials import Trials
+from leakybayes.validation.fitting.coding import RepetitionCoding
+from leakybayes.validation.fitting.learners import free_parameters, with_values
+from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood, grid_peaks
+from leakybayes.validation.fitting.responses import RESPONSE_MODELS, Choice
+
+CODINGS = ("outcome", "repetition")
+
+
+class SequenceLikelihood(Likelihood):
+    """A learner's parameters come first, then those of the response model."""
+
+    learns = True
+
+    def __init__(self, model: SequenceModel, trials: Trials, options: FitOptions) -> None:
+        self.model, self.options = model, options
+        self.column = response_column(trials, options.response)
+        kind = RESPONSE_MODELS[self.column]
+        own = {free.name for free in kind.parameters}
+        names = options.free and [name for name in options.free if name not in own]
+        learner = free_parameters(model, names)
+        self.parameters, self.split = learner + kind.parameters, len(learner)
+
+        if options.coding not in CODINGS:
+            raise ParameterError(unknown_name("coding", options.coding, CODINGS))
+        if options.coding == "outcome":
+            self.coding, self.seen = None, trials
+            outcomes, categories = model.outcomes(trials), len(model.prior)
+        elif len(model.prior) == 2:
+            self.coding = RepetitionCoding(trials)
+            self.seen = self.coding.trials
+            outcomes, categories = self.coding.outcomes, self.coding.categories
+        else:
+            raise ParameterError("repetition coding needs a prior of (alternations, repetitions)")
+        self.response_model = kind(trials, self.column, outcomes, categories)
+        self.responses = self.response_model.responses
+        # The last few beliefs are kept: a change in the response model needs no new run.
+        self._beliefs: dict[tuple[float, ...], np.ndarray] = {}
+
+    def log_likelihoods(self, values: np.ndarray) -> np.ndarray:
+        return self.response_model.log_likelihoods(self.belief(values), values[self.split :])
+
+    def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.response_model.draw(self.belief(values), values[self.split :], rng)
+
+    def choice_probabilities(self, values: np.ndarray) -> np.ndarray | None:
+        if not isinstance(self.response_model, Choice):
+            return None
+        return self.response_model.probabilities(self.belief(values), values[self.split :])
+
+    def starts(self, use: np.ndarray) -> np.ndarray:
+        """Scan the learner's grid, giving the response model its best values at each point."""
+        axes = [free.starts for free in self.parameters[: self.split]]
+        points = np.empty((np.prod([len(axis) for axis in axes], dtype=int), len(self.parameters)))
+        heights = np.empty(len(points))
+        for index, learner in enumerate(itertools.product(*axes)):
+            points[index, : self.split] = learner
+            points[index, self.split :] = self.response_model.guess(self.belief(points[index]), use)
+            heights[index] = self.log_likelihoods(points[index])[use].sum()
+        return points[grid_peaks(heights.reshape([len(axis) for axis in axes]))]
+
+    def belief(self, values: np.ndarray) -> np.ndarray:
+        """Return what the response model reads from the learner at these values."""
+        key = tuple(values[: self.split].tolist())
+        if key not in self._beliefs:
+            if len(self._beliefs) > self.split:
+                del self._beliefs[next(iter(self._beliefs))]
+            named = {free.name: value for free, value in zip(self.parameters, key, strict=False)}
+            prediction = self.predict(with_values(self.model, named), self.options.seed)
+            self._beliefs[key] = self.response_model.read(prediction)
+        return self._beliefs[key]
+
+    def predict(self, model: SequenceModel, seed: int) -> np.ndarray:
+        """Run a learner and return its probabilities of each outcome, when the person responded."""
+        updated = self.column == "updated_report"
+        output = model.run(self.seen, RunOptions(seed, self.options.engine))
+        prediction = output["updated_prediction" if updated else "prediction"]
+        if self.coding is None:
+            return prediction
+        return self.coding.decode(prediction, model.prior_mean[1], updated=updated)
+
+
+def response_column(trials: Trials, asked: str | None) -> str:
+    """Return the column to explain: the one asked for, or else the only candidate."""
+    if asked is not None:
+        if asked not in RESPONSE_MODELS:
+            raise ParameterError(unknown_name("response", asked, RESPONSE_MODELS))
+        return asked
+    found = [column for column in RESPONSE_MODELS if column in trials]
+    if len(found) > 1:
+        raise ParameterError(
+            f"the trials hold {' and '.join(found)}: say which is the response to fit"
+        )
+    if not found:
+        raise TrialsError(
+            f"the trials need one of the columns {', '.join(RESPONSE_MODELS)}; "
+            f"they have {', '.join(map(str, trials.table.columns))}"
+        )
+    return found[0]
