@@ -1,0 +1,75 @@
+"""The columns that mean something to a model, and which of a file's columns they are."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from leakybayes.errors import FileFormatError, ParameterError, TrialsError
+from leakybayes.parameters import unknown_name
+from leakybayes.tasks.reading.cells import is_number
+from leakybayes.trials import RESTART_COLUMNS
+
+CATEGORY_ROLES = ("outcome", "choice")
+LABEL_ROLES = (*RESTART_COLUMNS, *CATEGORY_ROLES)
+PROBABILITY_ROLES = ("report", "updated_report")
+NUMBER_ROLES = ("stimulus", "response", "cost_shift", "reward", "onset", "rt", *PROBABILITY_ROLES)
+ROLES = (*LABEL_ROLES, *NUMBER_ROLES)
+#: What a person answers. An empty cell in one of these is a missed response.
+ANSWER_ROLES = ("response", "choice", "rt", *PROBABILITY_ROLES)
+
+
+def name_key(name: object) -> str:
+    """Return what two names share if they differ only in letter case, spaces or underscores."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip()).casefold()
+
+
+class ColumnMap:
+    """The user's ``columns``: for each role, the file's name for it, or None for no column."""
+
+    def __init__(self, columns: Mapping[str, str | None]) -> None:
+        if not isinstance(columns, Mapping):
+            raise ParameterError("columns should be a mapping such as {'stimulus': 'duration'}")
+        for role, name in columns.items():
+            if role not in ROLES:
+                turned = f"; write it as {name}={role}" if name in ROLES else ""
+                raise ParameterError(f"columns: {unknown_name('role', role, ROLES)}{turned}")
+        self.given = dict(columns)
+        taken = {name_key(name) for name in columns.values() if name is not None}
+        self._sources = {role: role for role in ROLES if role not in taken} | self.given
+        self._keys = {role: name_key(name) for role, name in self._sources.items() if name}
+
+    def roles_of(self, name: str) -> list[str]:
+        """Return the roles that a file's column of this name plays."""
+        key = name_key(name)
+        return [role for role, source in self._keys.items() if source == key]
+
+    def header_score(self, cells: Sequence[str]) -> tuple[bool, int, int]:
+        """Rank a row as the header: it names roles, and has more words than a title or a trial."""
+        filled = [cell for cell in map(str.strip, cells) if cell]
+        numbers = sum(map(is_number, filled))
+        known = len({name_key(cell) for cell in filled} & {*self._keys.values(), *ROLES})
+        return known > numbers, len(filled) - numbers, known
+
+    def assign(self, names: Sequence[str]) -> dict[str, int]:
+        """Return the name that each column takes in the trials, with its position in the file."""
+        if all(is_number(name) for name in names if name):
+            raise FileFormatError("no row names the columns: add a header")
+        assigned: dict[str, int] = {}
+        for position, name in enumerate(names):
+            roles = self.roles_of(name)
+            for role in roles:
+                if role in assigned:
+                    raise TrialsError(
+                        f"columns {assigned[role] + 1} and {position + 1} are both named "
+                        f"{name!r}: rename one"
+                    )
+                assigned[role] = position
+            if not roles:
+                kept = f"input_{name}" if name_key(name) in ROLES else name
+                while not kept or kept in assigned:
+                    kept = f"{kept or 'column'}_{position + 1}"
+                assigned[kept] = position
+        for role, source in self.given.items():
+            if source is not None and role not in assigned:
+                present = ", ".join(filter(None, names))
+                raise TrialsError(f"there is no column {source!r} for {role}; there are {present}")
+        return assigned
