@@ -11,10 +11,18 @@ from leakybayes.trials import RESTART_COLUMNS
 CATEGORY_ROLES = ("outcome", "choice")
 LABEL_ROLES = (*RESTART_COLUMNS, *CATEGORY_ROLES)
 PROBABILITY_ROLES = ("report", "updated_report")
-NUMBER_ROLES = ("stimulus", "response", "cost_shift", "reward", "onset", "rt", *PROBABILITY_ROLES)
+NUMBER_ROLES = (
+    "stimulus",
+    "response",
+    "cost_shift",
+    "reward",
+    "onset",
+    "reaction_time",
+    *PROBABILITY_ROLES,
+)
 ROLES = (*LABEL_ROLES, *NUMBER_ROLES)
 #: What a person answers. An empty cell in one of these is a missed response.
-ANSWER_ROLES = ("response", "choice", "rt", *PROBABILITY_ROLES)
+ANSWER_ROLES = ("response", "choice", "reaction_time", *PROBABILITY_ROLES)
 
 
 def name_key(name: object) -> str:

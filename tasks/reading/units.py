@@ -14,12 +14,16 @@ Unit = str | Mapping[str, str] | None
 MILLISECONDS = {"ms": 1.0, "s": 1000.0}
 ALLOWED_UNITS = {
     **dict.fromkeys(("stimulus", "response", "cost_shift"), ("ms", "s", "deg")),
-    **dict.fromkeys(("onset", "rt"), ("ms", "s")),
+    **dict.fromkeys(("onset", "reaction_time"), ("ms", "s")),
     **dict.fromkeys(PROBABILITY_ROLES, ("%",)),
 }
 #: In ms: where a column's median lies, and where each of its values does.
 PLAUSIBLE_MEDIAN = (50.0, 120_000.0)
-PLAUSIBLE_VALUES = {"stimulus": (10.0, 300_000.0), "response": (10.0, 300_000.0), "rt": (0, 3.6e6)}
+PLAUSIBLE_VALUES = {
+    "stimulus": (10.0, 300_000.0),
+    "response": (10.0, 300_000.0),
+    "reaction_time": (0, 3.6e6),
+}
 
 _OTHER_CAUSES = "check the unit, name a code for missed responses as missing, or filter with where"
 
