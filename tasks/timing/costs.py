@@ -112,7 +112,7 @@ class CustomCost(Cost):
         reward = np.asarray(self.function(response, stimulus), dtype=float)
         if reward.shape != response.shape or not np.isfinite(reward).all():
             raise ParameterError(
-                "CustomCost: function should return one finite reward for each element of its arrays"
+                "CustomCost: function should return one finite reward for each response"
             )
         return reward
 

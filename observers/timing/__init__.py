@@ -1,0 +1,7 @@
+"""Ideal observers that reproduce an interval or a rotation."""
+
+from leakybayes.observers.timing.alternatives import switch_observers
+from leakybayes.observers.timing.base import MagnitudeObserver
+from leakybayes.observers.timing.bls import BLS, RotationObserver
+
+__all__ = ["BLS", "MagnitudeObserver", "RotationObserver", "switch_observers"]

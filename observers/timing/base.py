@@ -1,0 +1,203 @@
+"""The ideal observer of a magnitude: measure it, estimate it, produce it."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pydantic
+from numpy.typing import ArrayLike
+
+from leakybayes.errors import ParameterError, UnsupportedError
+from leakybayes.model import Model, Output, RunOptions
+from leakybayes.observers.timing.lapses import Lapses, with_lapses
+from leakybayes.observers.timing.likelihood import Grid, log_densities, measurement_grid
+from leakybayes.observers.timing.noise import Noise
+from leakybayes.observers.timing.policy import Policy
+from leakybayes.parameters import parameter
+from leakybayes.seeds import random_stream
+from leakybayes.tasks.timing import Cost, Empirical, Prior, QuadraticCost, Reproduction, payoffs
+from leakybayes.tasks.timing.priors import normal_density
+from leakybayes.trials import Trials, TrialsLike
+
+#: Expected reward is summed in batches of this many stimuli times measurements.
+BATCH = 2**20
+LAPSE_NODES = 2000
+
+
+class MagnitudeObserver(Model):
+    """What `BLS` and `RotationObserver` share. They differ only in their kind of noise.
+
+    `prior` and `cost` are the observer's beliefs, and stay as they are when the trials change.
+    """
+
+    positional: ClassVar = ("prior",)
+
+    #: Whether the SD of the noise grows in proportion to the magnitude.
+    scalar: ClassVar[bool]
+    #: The parameters that hold the measurement noise and the production noise.
+    noise_names: ClassVar[tuple[str, str]]
+    unit: ClassVar[str]
+    #: The task that this observer does; its defaults are the paper's original prior and cost.
+    task: ClassVar[type[Reproduction]]
+
+    prior: Prior | None = parameter(None, "Belief about stimuli; if None, each subject's own")
+    cost: Cost | None = parameter(None, "Belief about reward; if None, an unshifted quadratic")
+    offset: float = parameter(0.0, "Added to the estimate, before production noise")
+    lapse: float = parameter(0.0, "Share of responses that ignore the stimulus", ge=0, lt=1)
+    linear_outside: tuple[float, float] | None = parameter(
+        None, "Measurements beyond which the policy follows its tangent"
+    )
+
+    @pydantic.model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.linear_outside and self.linear_outside[0] >= self.linear_outside[1]:
+            raise ValueError("linear_outside should be (least, greatest)")
+        if self.scalar and self.prior is not None and sum(self.prior.support) <= 0:
+            raise ValueError("prior should lie above 0 ms; RotationObserver takes signed stimuli")
+        return self
+
+    @property
+    def noises(self) -> tuple[Noise, Noise]:
+        """The measurement noise and the production noise."""
+        measurement, production = (getattr(self, name) for name in self.noise_names)
+        return Noise(measurement, self.scalar), Noise(production, self.scalar)
+
+    def run(self, trials: Trials, options: RunOptions) -> Output:
+        stimuli, (measurement, production) = self.stimuli(trials), self.noises
+        measured = measurement.perturb(stimuli, random_stream(options.seed, "measurement"))
+        chances = random_stream(options.seed, "lapse").random(len(trials))
+        estimates, strays = np.empty((2, len(trials)))
+        lapsed = chances < self.lapse
+        for rows, observer in self.by_subject(trials):
+            estimates[rows] = observer.policy(measured[rows])
+            if self.lapse:
+                strays[rows] = observer.lapses().quantile(chances[rows] / self.lapse)
+            options.advance(rows.stop - rows.start)
+        responses = production.perturb(estimates, random_stream(options.seed, "production"))
+        responses[lapsed] = strays[lapsed]
+
+        output = Output().add("measurement", measured, unit=self.unit)
+        output.add("estimate", estimates, unit=self.unit).add("response", responses, unit=self.unit)
+        if "cost_shift" in trials and "cost_function" not in trials:
+            default = self.cost if isinstance(self.cost, QuadraticCost) else self.default_cost()
+            output.add("reward", payoffs(trials, default).reward(responses))
+        elif self.cost is not None:
+            output.add("reward", self.cost.reward(responses, stimuli))
+        return output
+
+    def policy(self, measurements: ArrayLike) -> np.ndarray:
+        """Return the estimate that earns most for each measurement (Eq 3), plus `offset`."""
+        flat = _finite("measurements", measurements).ravel()
+        estimates = self.decision_rule()(flat, self.noises[0])[0] + self.offset
+        return estimates.reshape(np.shape(measurements))
+
+    def log_likelihood(self, trials: TrialsLike) -> np.ndarray:
+        """Return log p(response | stimulus) for each row (Eq 16); NaN for a missed response."""
+        trials = Trials.of(trials)
+        stimuli, responses = self.stimuli(trials), trials.numbers("response", missing_ok=True)
+        log_p = np.empty(len(trials))
+        for rows, observer in self.by_subject(trials):
+            log_p[rows] = observer.log_density(responses[rows], stimuli[rows])
+        return (
+            log_p if trials.given_positions is None else log_p[np.argsort(trials.given_positions)]
+        )
+
+    def log_density(self, responses: ArrayLike, stimuli: ArrayLike) -> np.ndarray:
+        """Return log p(response | stimulus), per ms or per degree, for arrays that broadcast."""
+        responses, stimuli = np.broadcast_arrays(np.asarray(responses, float), self._check(stimuli))
+        given = ~np.isnan(responses)
+        rows = log_densities(stimuli[given], responses[given], self._grid(stimuli), *self.noises)
+        log_p = np.full(given.shape, np.nan)
+        log_p[given] = with_lapses(rows, self.lapses().log_density(responses[given]), self.lapse)[0]
+        return log_p
+
+    def expected_reward(self, stimuli: ArrayLike, cost: Cost | None = None) -> np.ndarray:
+        """Return the mean reward at each stimulus (Eq 19), paid by `cost` or the observer's own."""
+        cost, flat = cost or self.cost or self.default_cost(), self._check(stimuli).reshape(-1, 1)
+        if self.lapse and isinstance(cost, QuadraticCost) and not cost.truncate:
+            raise UnsupportedError("lapses have no mean squared error: use a truncated cost")
+        grid, (measurement, production) = self._grid(flat), self.noises
+        estimates = grid.estimates[0]
+        strays = self.lapses().quantile((np.arange(LAPSE_NODES) + 0.5) / LAPSE_NODES)
+        rewards = []
+        for batch in np.array_split(flat, 1 + len(flat) * len(estimates) // BATCH):
+            chances = grid.widths * normal_density(grid.measurements, batch, measurement.sd(batch))
+            reward = (chances * cost.expected(estimates, production.sd(estimates), batch)).sum(1)
+            if self.lapse:
+                reward += self.lapse * (cost.reward(strays, batch).mean(axis=1) - reward)
+            rewards.append(reward)
+        return np.concatenate(rewards).reshape(np.shape(stimuli))
+
+    def mean_reward(self, task: Reproduction) -> float:
+        """Return the expected reward a trial in a task, whatever this observer believes."""
+        stimuli, weights = task.prior.quadrature(self.noises[0].size, relative=self.scalar)
+        likely = weights > 1e-12
+        return float(weights[likely] @ self.expected_reward(stimuli[likely], task.cost))
+
+    def measurement_range(self, share: float = 0.99) -> tuple[float, float]:
+        """Return the central range that holds this share of measurements, under the prior."""
+        from scipy.special import ndtr
+
+        noise = self.noises[0]
+        stimuli, weights = self._known_prior().quadrature(noise.size, relative=self.scalar)
+        likely = stimuli[weights > 1e-9]
+        knots = np.linspace(*noise.span(likely.min(), likely.max(), reach=5), 1000)
+        below = ndtr((knots[:, None] - stimuli) / noise.sd(stimuli)) @ weights
+        low, high = np.interp([(1 - share) / 2, (1 + share) / 2], below, knots)
+        return float(low), float(high)
+
+    def stimuli(self, trials: Trials) -> np.ndarray:
+        """Return the trials' stimuli, checked."""
+        stimuli = trials.numbers("stimulus")
+        if self.scalar:
+            trials.require(stimuli > 0, "stimulus", "an interval above 0 ms")
+        return stimuli
+
+    def by_subject(self, trials: Trials) -> Iterator[tuple[slice, Self]]:
+        """Yield rows, and this observer with its prior settled for them."""
+        if self.prior is not None:
+            yield slice(0, len(trials)), self
+            return
+        bounds = trials.bounds_of(["subject"])
+        for rows in map(slice, bounds[:-1], bounds[1:]):
+            yield rows, self.replace(prior=Empirical.of(self.stimuli(trials)[rows]))
+
+    def decision_rule(self) -> Policy:
+        """Return the policy as a function of any measurement noise, without the offset."""
+        return Policy(self._known_prior(), self.cost, self.linear_outside)
+
+    def lapses(self) -> Lapses:
+        """Return the distribution of the responses that ignore the stimulus."""
+        return Lapses.under(self._known_prior(), scalar=self.scalar)
+
+    @classmethod
+    def default_cost(cls) -> Any:
+        """Return the cost of the paper's task."""
+        return cls.task.model_fields["cost"].default
+
+    def _grid(self, stimuli: np.ndarray) -> Grid:
+        rule, (measurement, production) = self.decision_rule(), self.noises
+        return measurement_grid(
+            (stimuli.min(), stimuli.max()),
+            lambda nodes: rule(nodes, measurement) + np.array([[self.offset], [0]]),
+            measurement,
+            production,
+        )
+
+    def _known_prior(self) -> Prior:
+        if self.prior is None:
+            raise ParameterError(f"{type(self).__name__}: without trials it needs a prior")
+        return self.prior
+
+    def _check(self, stimuli: ArrayLike) -> np.ndarray:
+        stimuli = _finite("stimuli", stimuli)
+        if self.scalar and stimuli.min() <= 0:
+            raise ParameterError(f"stimuli should be intervals above 0 ms (got {stimuli.min()})")
+        return stimuli
+
+
+def _finite(name: str, values: ArrayLike) -> np.ndarray:
+    values = np.array(values, dtype=float)
+    if not values.size or not np.isfinite(values).all():
+        raise ParameterError(f"{name} should be one or more finite numbers")
+    return values

@@ -1,0 +1,116 @@
+"""The reward-maximising estimate for each measurement (Sohn & Jazayeri 2021, Eq 3)."""
+
+import functools
+
+import numpy as np
+
+from leakybayes.errors import ParameterError
+from leakybayes.jit import jit
+from leakybayes.observers.timing.noise import Noise, round_down
+from leakybayes.tasks.timing import Cost, Prior, QuadraticCost
+
+#: Terms this many nats below the greatest add under 1e-11 to a sum, and are skipped.
+NEGLIGIBLE = 26.0
+#: Any cost but the plain quadratic is maximised on an even grid with this many stimuli.
+SEARCH_STIMULI = 1000
+#: Past this many measurements, that search is run on this many and interpolated.
+SEARCH_MEASUREMENTS = 2000
+
+
+class Policy:
+    """Measurement → estimate, for one prior and cost. It keeps its grids between calls."""
+
+    def __init__(
+        self,
+        prior: Prior,
+        cost: Cost | None = None,
+        linear_outside: tuple[float, float] | None = None,
+    ) -> None:
+        self.prior, self.cost, self.linear_outside = prior, cost or QuadraticCost(), linear_outside
+        self._quadrature = functools.cache(prior.quadrature)
+        self._search_grid = functools.cache(functools.partial(_search_grid, prior, self.cost))
+
+    def __call__(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
+        """Return two rows: the estimates, and their derivatives by the size of the noise."""
+        if self.linear_outside is None:
+            return self._optimal(measurements, noise)
+        low, high = self.linear_outside
+        inside, nudge = np.clip(measurements, low, high), (high - low) / 1000
+        ends = self._optimal(np.add.outer([low, high], [-nudge, nudge]).ravel(), noise)
+        tangents = (ends[:, 1::2] - ends[:, ::2]) / (2 * nudge)
+        beyond = tangents[:, (measurements > high).astype(int)] * (measurements - inside)
+        return self._optimal(inside, noise) + beyond
+
+    def _optimal(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
+        if isinstance(self.cost, QuadraticCost) and not self.cost.truncate:
+            stimuli, weights = self._quadrature(round_down(noise.size), relative=noise.scalar)
+            rows = _posterior_means(measurements, stimuli, weights, noise.sd(stimuli), noise.size)
+            rows[0] += self.cost.shift
+            return rows
+        if len(measurements) > SEARCH_MEASUREMENTS:
+            knots = np.linspace(measurements.min(), measurements.max(), SEARCH_MEASUREMENTS)
+            rows = self._optimal(knots, noise)
+            return np.array([np.interp(measurements, knots, row) for row in rows])
+        less, best, more = (
+            self._search(measurements, Noise(noise.size * factor, noise.scalar))
+            for factor in (0.99, 1, 1.01)
+        )
+        return np.array([best, (more - less) / (0.02 * noise.size)])
+
+    def _search(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
+        stimuli, masses, candidates, rewards = self._search_grid(noise.scalar)
+        sd = noise.sd(stimuli)
+        log_posterior = np.log(masses / sd) - 0.5 * ((measurements[:, None] - stimuli) / sd) ** 2
+        log_posterior -= log_posterior.max(axis=1, keepdims=True)
+        values = (np.exp(log_posterior) * (log_posterior > -NEGLIGIBLE)) @ rewards
+        best = values.argmax(axis=1)
+        if best.min() == 0 or best.max() == len(candidates) - 1:
+            raise ParameterError(
+                f"{type(self.cost).__name__}: the reward has no peak between {candidates[0]:.4g} "
+                f"and {candidates[-1]:.4g}; more should be better, so negate a loss"
+            )
+        # The top of the parabola through the best candidate and its neighbours.
+        left, centre, right = np.take_along_axis(values, best[:, None] + [-1, 0, 1], axis=1).T
+        steps = (right - left) / (2 * ((centre - left) + (centre - right)))
+        return candidates[best] + steps * (candidates[1] - candidates[0])
+
+
+def _search_grid(prior: Prior, cost: Cost, scalar: bool) -> tuple[np.ndarray, ...]:
+    """Return stimuli, their masses, candidate estimates and reward(stimulus, candidate).
+
+    Both grids have one spacing, so that a step or kink in the cost falls alike for each candidate.
+    """
+    low, high = prior.bounds(positive=scalar)
+    stimuli, spacing = np.linspace(low, max(high, low + 1), SEARCH_STIMULI, retstep=True)
+    masses = prior.masses(stimuli)
+    candidates = low + cost.shift + spacing * np.arange(-SEARCH_STIMULI, 2 * SEARCH_STIMULI)
+    stimuli, masses = stimuli[masses > 0], masses[masses > 0]
+    return stimuli, masses, candidates, cost.reward(candidates, stimuli[:, None])
+
+
+@jit(fastmath=True)
+def _posterior_means(
+    measurements: np.ndarray, stimuli: np.ndarray, weights: np.ndarray, sds: np.ndarray, size: float
+) -> np.ndarray:
+    """Return E[s | m] (Eq 12) and its derivative by the noise's size, Cov(s, z² | m)/size."""
+    rows = np.empty((2, measurements.size))
+    log_weights, precisions, exponents = np.empty((3, stimuli.size))
+    for k in range(stimuli.size):
+        log_weights[k], precisions[k] = np.log(weights[k] / sds[k]), 1 / sds[k]
+    for j in range(measurements.size):
+        greatest = -1e300
+        for k in range(stimuli.size):
+            z = (measurements[j] - stimuli[k]) * precisions[k]
+            exponents[k] = log_weights[k] - 0.5 * z * z
+            greatest = max(greatest, exponents[k])
+        total = first = squares = product = 0.0
+        for k in range(stimuli.size):
+            if exponents[k] >= greatest - NEGLIGIBLE:
+                weight, z2 = np.exp(exponents[k] - greatest), 2 * (log_weights[k] - exponents[k])
+                total += weight
+                first += weight * stimuli[k]
+                squares += weight * z2
+                product += weight * z2 * stimuli[k]
+        rows[0, j] = first / total
+        rows[1, j] = (product - first * squares / total) / (total * size)
+    return rows
