@@ -1,0 +1,9 @@
+from .circuit import Circuit as Circuit
+from .engines import Simulator as Simulator
+from .engines import start as start
+from .inputs import Steps as Steps
+from .inputs import pulses as pulses
+from .network import Group as Group
+from .network import Network as Network
+from .network import Projection as Projection
+from .network import Signal as Signal

@@ -15,4 +15,6 @@ from .validation.comparison import recover as recover
 from .validation.fitting import fit as fit
 from .validation.plots import plot as plot
 from .validation.suites import validate as validate
+from .validation.sweeps import Range as Range
+from .validation.sweeps import open_sweep as open_sweep
 from .validation.sweeps import sweep as sweep

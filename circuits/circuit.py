@@ -1,0 +1,39 @@
+"""What every circuit is: a model that describes a network and reads its answers from it."""
+
+import abc
+
+import numpy as np
+
+from leakybayes.circuits.engines import Simulator, start
+from leakybayes.circuits.network import Network
+from leakybayes.model import Model, Output, RunOptions
+from leakybayes.parameters import parameter
+
+
+class Circuit(Model):
+    """A model whose answers come from a simulated network.
+
+    A subclass writes `describe`, and a `run` that begins with `start` and ends with `finish`.
+    """
+
+    dt: float = parameter(1.0, "Time step", unit="ms", ge=0.01, le=2)
+
+    @abc.abstractmethod
+    def describe(self, seed: int) -> Network:
+        """Return the network that a run with this seed simulates."""
+
+    def check_record(self, names: tuple[str, ...]) -> None:
+        """Accept any names here: the engine checks them against the network."""
+
+    def start(self, options: RunOptions) -> Simulator:
+        """Set the network up on the chosen engine."""
+        network = self.describe(options.seed)
+        return start(network, seed=options.seed, engine=options.engine, record=options.record)
+
+    def finish(self, simulator: Simulator, output: Output, trial_times: np.ndarray) -> Output:
+        """Add the recordings, the time (ms) at which each trial began, and any divergence."""
+        output.add("trial_time", trial_times, unit="ms")
+        simulator.recording.write(output)
+        if simulator.diverged:
+            output.faults.insert(0, "diverged: a variable became infinite or NaN")
+        return output

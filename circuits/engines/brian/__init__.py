@@ -1,0 +1,1 @@
+"""The reference engine: a network as ordinary Brian2 objects."""

@@ -1,0 +1,1 @@
+"""The fast engine: the statements that Brian2 derives, fused into one Numba loop."""
