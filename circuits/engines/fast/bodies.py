@@ -129,6 +129,7 @@ def _synapse_body(network: Network, link: Projection, groups: dict[str, Any]) ->
 
 
 def _integration(cells: Any, translator: Translator) -> list[str]:
+    cells._network = "never run"  # Else Brian2 warns of an unused object.
     for equation in cells.equations.values():
         for flag in {"constant over dt", "linked"}.intersection(equation.flags):
             raise refuse(cells.name, f"the flag ({flag}) of {equation.varname}")
@@ -138,6 +139,13 @@ def _integration(cells: Any, translator: Translator) -> list[str]:
     cells.state_updater.update_abstract_code({})
     # The kernel keeps refractoriness itself, so that its length is a value and not code.
     code = re.sub(r"^not_refractory = .*", "", cells.state_updater.abstract_code)
+    if cells.method_choice == "euler":
+        # A refractory cell's new value is thrown away, so this factor only costs time.
+        for name in cells.equations.diff_eq_names:
+            if cells.variables[name].conditional_write is not None:
+                code = re.sub(
+                    rf"(?m)^_{name} = .*", lambda line: line[0].replace("int(not_refractory)", "1"), code
+                )
     return list(translator.statements(code, collect=True))
 
 
