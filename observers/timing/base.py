@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 from numpy.typing import ArrayLike
 
-from leakybayes.errors import ParameterError, UnsupportedError
+from leakybayes.errors import ParameterError, TrialsError, UnsupportedError
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.observers.timing.lapses import Lapses, with_lapses
 from leakybayes.observers.timing.likelihood import Grid, log_densities, measurement_grid
@@ -151,6 +151,11 @@ class MagnitudeObserver(Model):
         stimuli = trials.numbers("stimulus")
         if self.scalar:
             trials.require(stimuli > 0, "stimulus", "an interval above 0 ms")
+            if self.prior and not 1 / 100 < stimuli.mean() / sum(self.prior.support) * 2 < 100:
+                raise TrialsError(
+                    f"column 'stimulus' averages {stimuli.mean():.3g} but the prior averages "
+                    f"{self.prior.moments()[0]:.3g}: both should be in ms"
+                )
         return stimuli
 
     def by_subject(self, trials: Trials) -> Iterator[tuple[slice, Self]]:
@@ -176,13 +181,8 @@ class MagnitudeObserver(Model):
         return cls.task.model_fields["cost"].default
 
     def _grid(self, stimuli: np.ndarray) -> Grid:
-        rule, (measurement, production) = self.decision_rule(), self.noises
-        return measurement_grid(
-            (stimuli.min(), stimuli.max()),
-            lambda nodes: rule(nodes, measurement) + np.array([[self.offset], [0]]),
-            measurement,
-            production,
-        )
+        span = stimuli.min(), stimuli.max()
+        return measurement_grid(span, self.decision_rule(), *self.noises, self.offset)
 
     def _known_prior(self) -> Prior:
         if self.prior is None:

@@ -10,15 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakybayes.jit import jit
+from leakybayes.observers.timing.kernels import sum_over_measurements
 from leakybayes.observers.timing.noise import Noise, round_down
-from leakybayes.observers.timing.policy import NEGLIGIBLE
 
 MAX_NODES = 8192
 
-#: Takes measurements; returns their estimates and the estimates' derivatives by the measurement
-#: noise, each as one row, or as one row for each trial.
-Estimator = Callable[[np.ndarray], np.ndarray]
+#: Takes measurements and their noise; returns the estimates and their derivatives by the log of
+#: that noise, each as one row, or as one row for each trial.
+Estimator = Callable[[np.ndarray, Noise], np.ndarray]
 
 
 class Grid(NamedTuple):
@@ -32,7 +31,11 @@ class Grid(NamedTuple):
 
 
 def measurement_grid(
-    span: tuple[float, float], estimator: Estimator, measurement: Noise, production: Noise
+    span: tuple[float, float],
+    estimator: Estimator,
+    measurement: Noise,
+    production: Noise,
+    offset: float,
 ) -> Grid:
     """Return a grid, for stimuli within `span`, that is fine enough for both kinds of noise.
 
@@ -49,7 +52,8 @@ def measurement_grid(
     while True:
         nodes = step * np.arange(math.floor(first / step), math.ceil(last / step) + 1)
         measurements = knee * np.sinh(nodes) if scalar else nodes
-        estimates, slopes = estimator(measurements).reshape(2, -1, len(nodes))
+        estimates, slopes = estimator(measurements, measurement).reshape(2, -1, len(nodes))
+        estimates += offset
         jumps = np.abs(estimates[:, 1:] - estimates[:, :-1])
         sds = production.sd(estimates)
         # Near 0 a scalar policy and its noise are singular, but hardly any measurement falls there.
@@ -74,59 +78,19 @@ def log_densities(
     """
     # How much the log of the response's SD grows with the estimate.
     growth = production.scalar * production.size**2 * grid.estimates / grid.response_sds**2
-    rows = _sum_over_measurements(
+    rows = np.empty((4, len(stimuli)))
+    sum_over_measurements(
         stimuli,
         responses,
-        measurement.sd(stimuli),
+        1 / measurement.sd(stimuli),
         grid.measurements,
         np.log(grid.widths / grid.response_sds),
         grid.estimates,
-        grid.estimate_slopes * measurement.size,
+        grid.estimate_slopes,
         1 / grid.response_sds,
         growth,
+        rows,
     )
     rows[1] /= measurement.size
     rows[2] /= production.size or math.inf
-    return rows
-
-
-@jit(fastmath=True)
-def _sum_over_measurements(
-    stimuli: np.ndarray,
-    responses: np.ndarray,
-    measurement_sds: np.ndarray,
-    measurements: np.ndarray,
-    log_weights: np.ndarray,
-    estimates: np.ndarray,
-    estimate_slopes: np.ndarray,
-    precisions: np.ndarray,
-    growth: np.ndarray,
-) -> np.ndarray:
-    """`log_densities`, with its derivatives taken by the logs of the two noises."""
-    rows = np.empty((4, stimuli.size))
-    exponents = np.empty(measurements.size)
-    for trial in range(stimuli.size):
-        row = trial if estimates.shape[0] > 1 else 0
-        stimulus, response, sharpness = stimuli[trial], responses[trial], 1 / measurement_sds[trial]
-        greatest = -1e300
-        for j in range(measurements.size):
-            zm = (measurements[j] - stimulus) * sharpness
-            zp = (response - estimates[row, j]) * precisions[row, j]
-            exponents[j] = log_weights[row, j] - 0.5 * (zm * zm + zp * zp)
-            greatest = max(greatest, exponents[j])
-        total = by_measurement = by_production = by_offset = 0.0
-        for j in range(measurements.size):
-            if exponents[j] >= greatest - NEGLIGIBLE:
-                weight = np.exp(exponents[j] - greatest)
-                zm = (measurements[j] - stimulus) * sharpness
-                zp = (response - estimates[row, j]) * precisions[row, j]
-                by_estimate = zp * precisions[row, j] + (zp * zp - 1) * growth[row, j]
-                total += weight
-                by_measurement += weight * (zm * zm - 1 + by_estimate * estimate_slopes[row, j])
-                by_production += weight * (zp * zp - 1)
-                by_offset += weight * by_estimate
-        rows[0, trial] = greatest + np.log(total * sharpness / (2 * np.pi))
-        rows[1, trial] = by_measurement / total
-        rows[2, trial] = by_production / total
-        rows[3, trial] = by_offset / total
     return rows

@@ -5,12 +5,10 @@ import functools
 import numpy as np
 
 from leakybayes.errors import ParameterError
-from leakybayes.jit import jit
+from leakybayes.observers.timing.kernels import posterior_means
 from leakybayes.observers.timing.noise import Noise, round_down
 from leakybayes.tasks.timing import Cost, Prior, QuadraticCost
 
-#: Terms this many nats below the greatest add under 1e-11 to a sum, and are skipped.
-NEGLIGIBLE = 26.0
 #: Any cost but the plain quadratic is maximised on an even grid with this many stimuli.
 SEARCH_STIMULI = 1000
 #: Past this many measurements, that search is run on this many and interpolated.
@@ -31,7 +29,7 @@ class Policy:
         self._search_grid = functools.cache(functools.partial(_search_grid, prior, self.cost))
 
     def __call__(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
-        """Return two rows: the estimates, and their derivatives by the size of the noise."""
+        """Return two rows: the estimates, and their derivatives by the log of the noise."""
         if self.linear_outside is None:
             return self._optimal(measurements, noise)
         low, high = self.linear_outside
@@ -44,7 +42,8 @@ class Policy:
     def _optimal(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
         if isinstance(self.cost, QuadraticCost) and not self.cost.truncate:
             stimuli, weights = self._quadrature(round_down(noise.size), relative=noise.scalar)
-            rows = _posterior_means(measurements, stimuli, weights, noise.sd(stimuli), noise.size)
+            precisions, rows = 1 / noise.sd(stimuli), np.empty((2, len(measurements)))
+            posterior_means(measurements, stimuli, np.log(weights * precisions), precisions, rows)
             rows[0] += self.cost.shift
             return rows
         if len(measurements) > SEARCH_MEASUREMENTS:
@@ -55,14 +54,14 @@ class Policy:
             self._search(measurements, Noise(noise.size * factor, noise.scalar))
             for factor in (0.99, 1, 1.01)
         )
-        return np.array([best, (more - less) / (0.02 * noise.size)])
+        return np.array([best, (more - less) / 0.02])
 
     def _search(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
         stimuli, masses, candidates, rewards = self._search_grid(noise.scalar)
         sd = noise.sd(stimuli)
         log_posterior = np.log(masses / sd) - 0.5 * ((measurements[:, None] - stimuli) / sd) ** 2
         log_posterior -= log_posterior.max(axis=1, keepdims=True)
-        values = (np.exp(log_posterior) * (log_posterior > -NEGLIGIBLE)) @ rewards
+        values = np.exp(np.maximum(log_posterior, -100)) @ rewards  # Denormals would be slow.
         best = values.argmax(axis=1)
         if best.min() == 0 or best.max() == len(candidates) - 1:
             raise ParameterError(
@@ -86,31 +85,3 @@ def _search_grid(prior: Prior, cost: Cost, scalar: bool) -> tuple[np.ndarray, ..
     candidates = low + cost.shift + spacing * np.arange(-SEARCH_STIMULI, 2 * SEARCH_STIMULI)
     stimuli, masses = stimuli[masses > 0], masses[masses > 0]
     return stimuli, masses, candidates, cost.reward(candidates, stimuli[:, None])
-
-
-@jit(fastmath=True)
-def _posterior_means(
-    measurements: np.ndarray, stimuli: np.ndarray, weights: np.ndarray, sds: np.ndarray, size: float
-) -> np.ndarray:
-    """Return E[s | m] (Eq 12) and its derivative by the noise's size, Cov(s, z² | m)/size."""
-    rows = np.empty((2, measurements.size))
-    log_weights, precisions, exponents = np.empty((3, stimuli.size))
-    for k in range(stimuli.size):
-        log_weights[k], precisions[k] = np.log(weights[k] / sds[k]), 1 / sds[k]
-    for j in range(measurements.size):
-        greatest = -1e300
-        for k in range(stimuli.size):
-            z = (measurements[j] - stimuli[k]) * precisions[k]
-            exponents[k] = log_weights[k] - 0.5 * z * z
-            greatest = max(greatest, exponents[k])
-        total = first = squares = product = 0.0
-        for k in range(stimuli.size):
-            if exponents[k] >= greatest - NEGLIGIBLE:
-                weight, z2 = np.exp(exponents[k] - greatest), 2 * (log_weights[k] - exponents[k])
-                total += weight
-                first += weight * stimuli[k]
-                squares += weight * z2
-                product += weight * z2 * stimuli[k]
-        rows[0, j] = first / total
-        rows[1, j] = (product - first * squares / total) / (total * size)
-    return rows

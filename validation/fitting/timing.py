@@ -1,0 +1,104 @@
+"""The likelihood of reproduced intervals or rotations under an ideal observer."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from leakybayes.errors import ParameterError
+from leakybayes.model import RunOptions
+from leakybayes.observers.timing import MagnitudeObserver
+from leakybayes.observers.timing.lapses import with_lapses
+from leakybayes.observers.timing.likelihood import log_densities, measurement_grid
+from leakybayes.observers.timing.noise import Noise
+from leakybayes.observers.timing.policy import Policy
+from leakybayes.seeds import SEED_BITS
+from leakybayes.trials import Trials
+from leakybayes.validation.fitting.free import choose
+from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
+from leakybayes.validation.fitting.timing_starts import first_guess, offered_parameters
+
+#: Scores of a prior's parameters are differences over this share of their range.
+PRIOR_STEP = 1e-5
+
+
+class _Part(NamedTuple):
+    """The answered trials that share a prior, and what stays the same as the noise is varied."""
+
+    rows: np.ndarray
+    stimuli: np.ndarray
+    responses: np.ndarray
+    span: tuple[float, float]
+    policy: Policy
+    lapse_log_density: np.ndarray
+
+
+class TimingLikelihood(Likelihood):
+    """Free by default: both noises, `offset` and `lapse`. On request: `prior.mean`, `prior.sd`."""
+
+    def __init__(self, model: MagnitudeObserver, trials: Trials, options: FitOptions) -> None:
+        if options.response not in (None, "response") or options.coding != "outcome":
+            raise ParameterError(
+                f"{type(model).__name__} explains the column 'response', and takes no coding"
+            )
+        self.model, self.trials = model, trials
+        self.column, self.responses = "response", trials.numbers("response", missing_ok=True)
+        self.stimuli = model.stimuli(trials)
+        #: The parameters with analytic scores, in the order that `with_lapses` gives them.
+        self.usual = (*model.noise_names, "offset", "lapse")
+        names = self.usual if options.free is None else options.free
+        offered = offered_parameters(model, self.stimuli)
+        self.parameters = choose(offered, names, type(model).__name__)
+        self._parts = self._split(model)
+
+    def log_likelihoods(self, values: np.ndarray) -> np.ndarray:
+        return self._evaluate(self._named(values))[0]
+
+    def with_scores(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        named = self._named(values)
+        rows = self._evaluate(named)
+        scores = np.empty((len(named), len(self.trials)))
+        for index, (name, value) in enumerate(named.items()):
+            if name in self.usual:
+                scores[index] = rows[1 + self.usual.index(name)]
+            else:
+                step = PRIOR_STEP * (self.parameters[index].high - self.parameters[index].low)
+                below, above = (self._evaluate(named | {name: value + s})[0] for s in (-step, step))
+                scores[index] = (above - below) / (2 * step)
+        return rows[0], scores.T
+
+    def starts(self, use: np.ndarray) -> np.ndarray:
+        guess = first_guess(
+            self.model, self.stimuli[use], self.responses[use], self._parts[0].policy
+        )
+        return np.array([[guess[free.name] for free in self.parameters]])
+
+    def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        options = RunOptions(seed=int(rng.integers(2**SEED_BITS)))
+        return self.model.replace(**self._named(values)).run(self.trials, options)["response"]
+
+    def _named(self, values: np.ndarray) -> dict[str, float]:
+        return {f.name: float(value) for f, value in zip(self.parameters, values, strict=True)}
+
+    def _evaluate(self, named: Mapping[str, float]) -> np.ndarray:
+        """Return log p of every row, and below it the scores of the `usual` parameters."""
+        model = self.model
+        *sizes, offset, lapse = (named.get(name, getattr(model, name)) for name in self.usual)
+        measurement, production = (Noise(size, model.scalar) for size in sizes)
+        beliefs = {name: value for name, value in named.items() if name not in self.usual}
+        rows = np.zeros((1 + len(self.usual), len(self.trials)))
+        for part in self._split(model.replace(**beliefs)) if beliefs else self._parts:
+            grid = measurement_grid(part.span, part.policy, measurement, production, offset)
+            attentive = log_densities(part.stimuli, part.responses, grid, measurement, production)
+            rows[:, part.rows] = with_lapses(attentive, part.lapse_log_density, lapse)
+        return rows
+
+    def _split(self, model: MagnitudeObserver) -> list[_Part]:
+        parts = []
+        for own, observer in model.by_subject(self.trials):
+            rows = own.start + np.flatnonzero(~np.isnan(self.responses[own]))
+            span = self.stimuli[own].min(), self.stimuli[own].max()
+            stimuli, responses = self.stimuli[rows], self.responses[rows]
+            strays = observer.lapses().log_density(responses)
+            parts.append(_Part(rows, stimuli, responses, span, observer.decision_rule(), strays))
+        return parts
