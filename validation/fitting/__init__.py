@@ -2,6 +2,7 @@
 
 from leakybayes.validation.fitting.free import Free
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
-from leakybayes.validation.fitting.verb import fit
+from leakybayes.validation.fitting.participants import simulate_responses
+from leakybayes.validation.fitting.verb import fit, rerun_fit
 
-__all__ = ["FitOptions", "Free", "Likelihood", "fit"]
+__all__ = ["FitOptions", "Free", "Likelihood", "fit", "rerun_fit", "simulate_responses"]

@@ -1,5 +1,6 @@
 """The maximum-likelihood estimate for one group of trials."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,18 @@ class Estimate:
     log_likelihood: float
     converged: bool
     n_trials: int
+    faults: tuple[str, ...]
+    #: For a simulated likelihood, how far another seed would move each value (an SD); then the
+    #: same for the log-likelihood.
+    simulation_errors: np.ndarray | None
+
+    @property
+    def aic(self) -> float:
+        return 2 * len(self.parameters) - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return len(self.parameters) * math.log(self.n_trials) - 2 * self.log_likelihood
 
     def named(self) -> dict[str, float]:
         """Return the values by name."""
@@ -50,17 +63,33 @@ def estimate(
         if not np.isfinite(peak.height):
             raise TrialsError(f"the model gives some {likelihood.column!r} no probability at all")
         low, high = interval_ends(surface, peak, intervals)
+        errors = _simulation_errors(likelihood, use, peak.position)
+    values = surface.values(peak.position)
     return Estimate(
         parameters=likelihood.parameters,
         column=likelihood.column,
-        values=surface.values(peak.position),
+        values=values,
         low=surface.values(low),
         high=surface.values(high),
         at_bound=(peak.position <= surface.low) | (peak.position >= surface.high),
         log_likelihood=peak.height,
         converged=converged,
         n_trials=int(use.sum()),
+        faults=tuple(likelihood.faults(values)),
+        simulation_errors=errors,
     )
+
+
+def _simulation_errors(
+    likelihood: Likelihood, use: np.ndarray, position: np.ndarray
+) -> np.ndarray | None:
+    copies = likelihood.jackknife()
+    if copies is None:
+        return None
+    surfaces = [Surface(copy, use) for copy in copies]
+    peaks = [climb(surface, position, tolerance=1e-6)[0] for surface in surfaces]
+    refits = [np.append(surfaces[0].values(peak.position), peak.height) for peak in peaks]
+    return np.std(refits, axis=0) * np.sqrt(len(copies) - 1)
 
 
 def _require_evidence(likelihood: Likelihood, responses: np.ndarray) -> None:

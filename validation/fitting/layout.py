@@ -1,18 +1,20 @@
 """Results of groups, laid out over the columns that define the groups."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.simulation import storable
 from leakybayes.validation.fitting.estimate import Estimate
-from leakybayes.validation.fitting.problem import Group
+from leakybayes.validation.fitting.groups import Group
 
 MAX_CELLS = 1_000_000
+SIMULATION_ERROR = "_simulation_error"
 
 Variable = tuple[tuple[str, ...], np.ndarray, dict[str, str]]
 
@@ -38,6 +40,14 @@ class Layout:
                 f"{MAX_CELLS:,} are allowed"
             )
 
+    def dataset(
+        self, variables: Mapping[str, Any], attrs: Mapping[str, Any], **coords: Any
+    ) -> xr.Dataset:
+        """Return a result over these dimensions and any further `coords`."""
+        for column in set(self.dims) & {*variables, *coords}:
+            raise ParameterError(f"by: the result has its own {column!r}; rename that column")
+        return xr.Dataset(variables, self.coords | coords, attrs)
+
     def spread(
         self, cells: Any, empty: Any = np.nan, inner: tuple[str, ...] = (), unit: str = ""
     ) -> Variable:
@@ -52,24 +62,30 @@ def estimate_variables(
     layout: Layout, results: Sequence[Estimate | TrialsError]
 ) -> dict[str, Variable]:
     """Return each parameter with its interval, then the measures of fit and the flags."""
-    model = next(result for result in results if isinstance(result, Estimate))
+    example = next(result for result in results if isinstance(result, Estimate))
+    size = len(example.parameters)
 
-    def gather(field: str, empty: Any) -> list[Any]:
+    def gather(field: str, empty: Any) -> Any:
         return [getattr(result, field, empty) for result in results]
 
-    variables = {}
-    blank = np.full(len(model.parameters), np.nan)
     ends = {"": "values", "_low": "low", "_high": "high"}
-    tables = {suffix: np.array(gather(field, blank)) for suffix, field in ends.items()}
-    for index, free in enumerate(model.parameters):
-        for suffix, table in tables.items():
-            variables[free.name + suffix] = layout.spread(table[:, index], unit=free.unit)
-    height, count = np.array(gather("log_likelihood", np.nan)), np.array(gather("n_trials", 0))
+    tables = {suffix: np.array(gather(field, [np.nan] * size)) for suffix, field in ends.items()}
+    if example.simulation_errors is not None:
+        tables[SIMULATION_ERROR] = np.array(gather("simulation_errors", [np.nan] * (size + 1)))
+    variables = {
+        free.name + suffix: layout.spread(table[:, index], unit=free.unit)
+        for index, free in enumerate(example.parameters)
+        for suffix, table in tables.items()
+    }
+    variables["log_likelihood"] = layout.spread(gather("log_likelihood", np.nan))
+    if SIMULATION_ERROR in tables:
+        variables["log_likelihood" + SIMULATION_ERROR] = layout.spread(
+            tables[SIMULATION_ERROR][:, -1]
+        )
     return variables | {
-        "log_likelihood": layout.spread(height),
-        "aic": layout.spread(2 * blank.size - 2 * height),
-        "bic": layout.spread(blank.size * np.log(np.maximum(count, 1)) - 2 * height),
-        "n_trials": layout.spread(count, 0),
+        "aic": layout.spread(gather("aic", np.nan)),
+        "bic": layout.spread(gather("bic", np.nan)),
+        "n_trials": layout.spread(gather("n_trials", 0), 0),
         "converged": layout.spread(gather("converged", False), False),
         "at_bound": layout.spread([np.any(flags) for flags in gather("at_bound", False)], False),
         "status": layout.spread([status(result) for result in results], "no trials"),
@@ -84,4 +100,4 @@ def status(result: Estimate | TrialsError) -> str:
     for free, value, stuck in zip(result.parameters, result.values, result.at_bound, strict=True):
         if stuck:
             flags.append(f"{free.name} at its bound of {value:g}")
-    return "; ".join(flags) or "ok"
+    return "; ".join([*flags, *result.faults]) or "ok"

@@ -75,6 +75,14 @@ class Likelihood(abc.ABC):
         """Return ``(trial, category)`` probabilities if the responses are choices."""
         return None
 
+    def faults(self, values: np.ndarray) -> list[str]:
+        """Return why the model cannot be trusted at these values, for the fit's `status`."""
+        return []
+
+    def jackknife(self) -> list["Likelihood"] | None:
+        """If the likelihood is simulated, return copies that each leave out one simulation."""
+        return None
+
 
 def grid_peaks(heights: np.ndarray) -> np.ndarray:
     """Return the flat indices of a grid's highest local peaks, best first."""

@@ -7,12 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from leakybayes.errors import TrialsError
+from leakybayes.observers.sequences.choice import choice_log_probabilities, draw_choices
 from leakybayes.trials import Trials
 from leakybayes.validation.fitting.free import Free
 from leakybayes.validation.fitting.likelihood import normal_log_density
-
-#: Predictions are raised to this before a logarithm: free gains can leave the range 0 to 1.
-LEAST_PROBABILITY = 1e-9
 
 
 class ResponseModel(abc.ABC):
@@ -52,23 +50,22 @@ class Choice(ResponseModel):
 
     def __init__(self, trials: Trials, column: str, outcomes: np.ndarray, categories: int) -> None:
         super().__init__(trials, column, outcomes, categories)
-        self.picked = np.nan_to_num(self.responses).astype(np.int64), np.arange(len(trials))
+        self.picked = np.arange(len(trials)), np.nan_to_num(self.responses).astype(np.int64)
 
     def check(self, categories: int) -> tuple[np.ndarray, str]:
         expected = f"a category from 0 to {categories - 1}"
         return np.isin(self.responses, np.arange(categories)), expected
 
     def read(self, prediction: np.ndarray) -> np.ndarray:
-        """Return log P as ``(category, trial)``, less each trial's largest."""
-        logs = np.log(np.maximum(np.ascontiguousarray(prediction.T), LEAST_PROBABILITY))
-        return logs - logs.max(axis=0)
+        return prediction
 
     def guess(self, belief: np.ndarray, use: np.ndarray) -> np.ndarray:
         """Take Newton steps from probability matching; the log-likelihood is concave in b."""
-        logs, chosen, exponent = belief[:, use], belief[self.picked][use].sum(), 1.0
+        logs = choice_log_probabilities(belief, 1.0)
+        chosen, logs, belief, exponent = logs[self.picked][use].sum(), logs[use], belief[use], 1.0
         for _ in range(8):
-            weighted = self.probabilities(logs, np.array([exponent])).T * logs
-            mean = weighted.sum(axis=0)
+            weighted = np.exp(choice_log_probabilities(belief, exponent)) * logs
+            mean = weighted @ np.ones(logs.shape[1])
             step = (chosen - mean.sum()) / ((weighted * logs).sum() - mean @ mean + 1e-12)
             exponent = min(max(exponent + step, exponent / 4), self.parameters[0].high)
             if abs(step) < 0.05 * exponent:
@@ -76,15 +73,10 @@ class Choice(ResponseModel):
         return np.array([exponent])
 
     def log_likelihoods(self, belief: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return values[0] * belief[self.picked] - np.log(np.exp(values[0] * belief).sum(axis=0))
-
-    def probabilities(self, belief: np.ndarray, values: np.ndarray) -> np.ndarray:
-        weights = np.exp(values[0] * belief)
-        return (weights / weights.sum(axis=0)).T
+        return choice_log_probabilities(belief, values[0])[self.picked]
 
     def draw(self, belief: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        edges = self.probabilities(belief, values)[:, :-1].cumsum(axis=1)
-        return (rng.random((len(edges), 1)) >= edges).sum(axis=1).astype(float)
+        return draw_choices(belief, values[0], rng).astype(float)
 
 
 class Report(ResponseModel):

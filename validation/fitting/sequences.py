@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 
 from leakybayes.errors import ParameterError, TrialsError
-from leakybayes.model import RunOptions
+from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.observers.sequences.choice import choice_log_probabilities
 from leakybayes.parameters import unknown_name
 from leakybayes.trials import Trials
 from leakybayes.validation.fitting.coding import RepetitionCoding
@@ -56,7 +57,7 @@ class SequenceLikelihood(Likelihood):
     def choice_probabilities(self, values: np.ndarray) -> np.ndarray | None:
         if not isinstance(self.response_model, Choice):
             return None
-        return self.response_model.probabilities(self.belief(values), values[self.split :])
+        return np.exp(choice_log_probabilities(self.belief(values), values[-1]))
 
     def starts(self, use: np.ndarray) -> np.ndarray:
         """Scan the learner's grid, giving the response model its best values at each point."""
@@ -75,19 +76,27 @@ class SequenceLikelihood(Likelihood):
         if key not in self._beliefs:
             if len(self._beliefs) > self.split:
                 del self._beliefs[next(iter(self._beliefs))]
-            named = {free.name: value for free, value in zip(self.parameters, key, strict=False)}
-            prediction = self.predict(with_values(self.model, named), self.options.seed)
-            self._beliefs[key] = self.response_model.read(prediction)
+            self._beliefs[key] = self.fresh_belief(values[: self.split], self.options.seed)
         return self._beliefs[key]
 
-    def predict(self, model: SequenceModel, seed: int) -> np.ndarray:
-        """Run a learner and return its probabilities of each outcome, when the person responded."""
+    def faults(self, values: np.ndarray) -> list[str]:
+        return self._run(values, self.options.seed).faults
+
+    def fresh_belief(self, values: np.ndarray, seed: int) -> np.ndarray:
+        """Run the learner once, and read its probabilities at the moment of each response."""
         updated = self.column == "updated_report"
-        output = model.run(self.seen, RunOptions(seed, self.options.engine))
-        prediction = output["updated_prediction" if updated else "prediction"]
-        if self.coding is None:
-            return prediction
-        return self.coding.decode(prediction, model.prior_mean[1], updated=updated)
+        prediction = self._run(values, seed)["updated_prediction" if updated else "prediction"]
+        if self.coding is not None:
+            start = self._learner(values).prior_mean[1]
+            prediction = self.coding.decode(prediction, start, updated=updated)
+        return self.response_model.read(prediction)
+
+    def _learner(self, values: np.ndarray) -> SequenceModel:
+        names = [free.name for free in self.parameters[: self.split]]
+        return with_values(self.model, dict(zip(names, values.tolist(), strict=False)))
+
+    def _run(self, values: np.ndarray, seed: int) -> Output:
+        return self._learner(values).run(self.seen, RunOptions(seed, self.options.engine))
 
 
 def response_column(trials: Trials, asked: str | None) -> str:

@@ -2,26 +2,24 @@
 
 import concurrent.futures
 import functools
-import numbers
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import get_args
 
 import xarray as xr
 
-from leakybayes.errors import LeakyBayesWarning, ParameterError
+from leakybayes.errors import ParameterError
 from leakybayes.model import Engine, Model
 from leakybayes.parameters import unknown_name
-from leakybayes.provenance import provenance
+from leakybayes.provenance import stored
 from leakybayes.seeds import resolve_seed
-from leakybayes.simulation import check_model
-from leakybayes.trials import Trials, TrialsLike
-from leakybayes.validation.fitting import problem
+from leakybayes.trials import TrialsLike
+from leakybayes.validation.fitting.candidates import Candidate, candidate
 from leakybayes.validation.fitting.estimate import Estimate, estimate
+from leakybayes.validation.fitting.groups import Group
 from leakybayes.validation.fitting.intervals import Method
-from leakybayes.validation.fitting.layout import Layout, estimate_variables
-from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
-from leakybayes.validation.fitting.problem import Candidate, Group
+from leakybayes.validation.fitting.layout import estimate_variables
+from leakybayes.validation.fitting.likelihood import Likelihood
+from leakybayes.validation.fitting.study import Study, rerun_arguments
 
 
 def fit(
@@ -99,60 +97,20 @@ def fit(
         seed=resolve_seed(seed),
         engine=engine,
     )
-    trials = Trials.of(trials)
-    by = problem.grouping(trials, by)
-    groups = problem.split(trials, by, learns=chosen.kind.learns)
-    layout = Layout(by, groups)
-    results = problem.each_group(
-        functools.partial(_fit_group, chosen, intervals),
-        groups,
-        by,
-        label=f"Fitting {type(model).__name__}",
-        workers=workers,
-        executor=executor,
-        progress=progress,
+    study = Study(trials, by, [chosen], workers=workers, executor=executor, progress=progress)
+    results = study.each_group(functools.partial(_fit_group, chosen, intervals), "Fitting")
+    study.warn_if_stalled([getattr(result, "converged", True) for result in results])
+    example = next(result for result in results if isinstance(result, Estimate))
+    attrs = study.provenance(
+        "fit", model, response=example.column, intervals=intervals, **chosen.settings()
     )
-    fitted = {i: result for i, result in enumerate(results) if isinstance(result, Estimate)}
-    stalled = [problem.describe(by, groups[i]) for i in fitted if not fitted[i].converged]
-    if stalled:
-        message = problem.listing([(name, "the fit did not converge") for name in stalled])
-        warnings.warn(message, LeakyBayesWarning, stacklevel=2)
-
-    variables, first = estimate_variables(layout, results), next(iter(fitted.values()))
-    for column in set(by) & variables.keys():
-        raise ParameterError(f"by: the result has its own {column!r}; rename that column")
-    attrs = provenance(
-        "fit",
-        model=model,
-        seed=chosen.options.seed,
-        engine=engine,
-        free=[free.name for free in first.parameters],
-        by=by,
-        response=first.column,
-        coding=coding,
-        bounds=dict(chosen.options.bounds),
-        intervals=intervals,
-        simulations=simulations,
-    )
-    return xr.Dataset(variables, layout.coords, attrs)
+    attrs["parameters"] = " ".join(example.named())
+    return study.layout.dataset(estimate_variables(study.layout, results), attrs)
 
 
-def candidate(
-    model: Model,
-    *,
-    free: str | Sequence[str] | None = None,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
-    likelihood: type[Likelihood] | None = None,
-    **options: Any,
-) -> Candidate:
-    """Check the arguments of `fit` that say what is fitted, and bundle them."""
-    names = (free,) if isinstance(free, str) else None if free is None else tuple(free)
-    checked = FitOptions(free=names, bounds=dict(bounds or {}), **options)
-    check_model(model, checked.engine)
-    runs = checked.simulations
-    if runs is not None and (not isinstance(runs, numbers.Integral) or runs < 2):
-        raise ParameterError(f"simulations should be a whole number, 2 or more (got {runs!r})")
-    return Candidate(model, checked, likelihood or problem.likelihood_class(model))
+def rerun_fit(result: xr.Dataset, trials: TrialsLike | None = None) -> xr.Dataset:
+    """Repeat a fit. It does not carry people's trials, so give the same ones again."""
+    return fit(stored(result, "model"), **rerun_arguments(result, trials))
 
 
 def _fit_group(chosen: Candidate, intervals: Method, group: Group) -> Estimate:
