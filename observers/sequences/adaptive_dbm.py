@@ -25,7 +25,7 @@ class AdaptiveDBM(SequenceModel):
     """
 
     alphas: Probabilities = parameter(
-        tuple(percent / 100 for percent in range(1, 100, 2)), "The values that α may have"
+        tuple(percent / 100 for percent in range(101)), "The values that α may have"
     )
 
     def run(self, trials: Trials, options: RunOptions) -> Output:

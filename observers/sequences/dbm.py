@@ -6,7 +6,7 @@ from leakybayes.errors import UnsupportedError
 from leakybayes.jit import jit
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel, prediction_output
-from leakybayes.observers.sequences.run_lengths import Beliefs, Inexact, empty_beliefs, infer
+from leakybayes.observers.sequences.run_lengths import Beliefs, InexactError, empty_beliefs, infer
 from leakybayes.parameters import parameter
 from leakybayes.trials import Trials
 
@@ -35,10 +35,11 @@ class DBM(SequenceModel):
             return _belief_output(_count(outcomes, trials.bounds, prior))
         try:
             beliefs = infer(outcomes, trials.bounds, self.alpha, prior, options.advance)
-        except Inexact as problem:
+        except InexactError as problem:
+            trial, reason = problem.args
             raise UnsupportedError(
                 f"DBM at alpha = {self.alpha:.10g} cannot be exact at row "
-                f"{trials.table.index[problem.trial]}: {problem.reason}"
+                f"{trials.table.index[trial]}: {reason}"
             ) from None
         return _belief_output(beliefs)
 

@@ -7,9 +7,12 @@ import pydantic
 
 MAX_CATEGORIES = 1000
 
+# Past these limits a prior's mean or sum would be lost to rounding.
+_PseudoCount = Annotated[float, pydantic.Field(ge=1e-12, le=1e12)]
+
 #: One pseudo-count for each category, so the paper's Beta(a, b) is ``(b, a)``.
 PseudoCounts = Annotated[
-    tuple[pydantic.PositiveFloat, ...], pydantic.Field(min_length=2, max_length=MAX_CATEGORIES)
+    tuple[_PseudoCount, ...], pydantic.Field(min_length=2, max_length=MAX_CATEGORIES)
 ]
 #: One or more values of α.
 Probabilities = Annotated[
