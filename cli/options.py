@@ -3,11 +3,13 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from leakybayes.errors import FileFormatError
 
 ModelArgument = Annotated[
     str,
@@ -17,7 +19,7 @@ ModelArgument = Annotated[
     ),
 ]
 ResultArgument = Annotated[
-    Path, typer.Argument(metavar="RESULT", help="A result saved as netCDF (.nc).")
+    Path, typer.Argument(metavar="RESULT", help="A result saved as netCDF (.nc), or a sweep store.")
 ]
 SetOption = Annotated[
     list[str] | None,
@@ -34,6 +36,20 @@ OutputOption = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="Save as netCDF (.nc: everything) or as a table (.csv)."),
 ]
+
+
+def check_output(output: Path | None, inputs: Sequence[Path] = ()) -> None:
+    """Refuse, before long work, an output that cannot be written or would replace an input."""
+    from leakybayes.files import check_result_path
+
+    if output is None:
+        return
+    check_result_path(output)
+    if inputs and output.exists():
+        from leakybayes.tasks.reading.files import find_files
+
+        if any(map(output.samefile, find_files(list(inputs)).values())):
+            raise FileFormatError(f"{output} is also an input: name another output")
 
 
 def grouped_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -51,8 +51,8 @@ def parse_pairs(pairs: Iterable[str] | None) -> dict[str, str]:
     """Split ``name=text`` pairs."""
     found: dict[str, str] = {}
     for pair in pairs or ():
-        name, _, text = (part.strip() for part in pair.partition("="))
-        if not (name and text):
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not (name and equals):
             raise ParameterError(f"expected name=value, found {pair!r}")
         if name in found:
             raise ParameterError(f"{name!r} is given twice")

@@ -10,6 +10,7 @@ from leakybayes.validation.plots.drawing import (
     reference_line,
 )
 from leakybayes.validation.plots.style import BLACK, COLOURS, GREY, StyledFigure, new_figure
+from leakybayes.validation.plots.verb import plot
 
 __all__ = [
     "BLACK",
@@ -22,6 +23,7 @@ __all__ = [
     "letter_panels",
     "mean_band",
     "new_figure",
+    "plot",
     "raster",
     "reference_line",
 ]

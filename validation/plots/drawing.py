@@ -12,11 +12,15 @@ from matplotlib.ticker import MaxNLocator
 from leakybayes.validation.plots.style import BLACK, GREY
 
 
-def label(axes: Axes, x: str, y: str, title: str = "") -> None:
-    """Name both axes, units in brackets, and add a legend if anything drawn has a label."""
+def label(axes: Axes, x: str, y: str, title: str = "", *, above: bool = False) -> None:
+    """Name both axes, units in brackets, and add a legend if anything drawn has a label.
+
+    `above` puts the legend in a row over the panel, for data that leave it no room.
+    """
     axes.set(xlabel=x, ylabel=y, title=title)
+    row: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 0.98), "ncols": 6}
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, fontsize="small")
+        axes.legend(frameon=False, fontsize="small", **row if above else {})
 
 
 def letter_panels(figure: Figure) -> None:

@@ -30,9 +30,9 @@ def render_page(report: "Report") -> str:
         "table": lambda block: isinstance(block, Table),
     }
     models = {repr(model): model for section in report.sections for model in section.models}
-    return environment.get_template("page.html").render(
-        report=report, descriptions=[describe_model(model) for model in models.values()]
-    )
+    seed = report.settings.get("seed") or 0
+    descriptions = [describe_model(model, seed) for model in models.values()]
+    return environment.get_template("page.html").render(report=report, descriptions=descriptions)
 
 
 def format_cell(value: object, digits: int = 3) -> str:

@@ -1,0 +1,93 @@
+"""A simulation as a Neurodata Without Borders file."""
+
+import datetime
+import json
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from leakybayes.catalog import to_plain
+from leakybayes.errors import FileFormatError, MissingExtraError
+from leakybayes.files import PathLike, atomic_path
+from leakybayes.validation.export.timeline import Timeline
+
+if TYPE_CHECKING:
+    import pynwb
+
+
+def to_nwb(run: xr.Dataset, path: PathLike) -> None:
+    """Write a result of `simulate` as an NWB file.
+
+    Spikes go in `units`, traces in `acquisition`, the trials' columns in `trials` and the
+    provenance in `notes`. NWB's own times are in seconds; the columns keep their units.
+    """
+    try:
+        import pynwb
+    except ImportError as error:
+        raise MissingExtraError("Export to NWB", "export") from error
+    if Path(path).suffix != ".nwb" or Path(path).is_dir():
+        raise FileFormatError(f"cannot export to {path}: name a file that ends in .nwb")
+
+    timeline = Timeline(run)
+    file = pynwb.NWBFile(
+        session_description=f"Simulation of {json.loads(run.attrs['model'])['type']}",
+        identifier=str(uuid.uuid4()),
+        session_start_time=datetime.datetime.now(datetime.UTC),
+        notes=json.dumps(to_plain(run.attrs)),
+        trials=_trials(timeline),
+        units=_units(timeline) if "spike_time" in run else None,
+    )
+    for name, trace in timeline.traces.items():
+        file.add_acquisition(
+            pynwb.TimeSeries(
+                name=name,
+                data=trace.values,
+                unit="a.u.",
+                starting_time=float(run["time"][0]) / 1000,
+                rate=1000 / timeline.step,
+            )
+        )
+    with atomic_path(path) as temporary, pynwb.NWBHDF5IO(temporary, "w") as writer:
+        writer.write(file)
+
+
+def _trials(timeline: Timeline) -> "pynwb.epoch.TimeIntervals":
+    from pynwb.core import VectorData
+    from pynwb.epoch import TimeIntervals
+
+    columns = [
+        VectorData("start_time", "Start of the trial (s)", timeline.starts / 1000),
+        VectorData("stop_time", "Start of the next trial (s)", timeline.stops / 1000),
+    ]
+    taken = {"start_time", "stop_time", "id", "tags", "timeseries", *dir(TimeIntervals)}
+    for given, cells in timeline.trials.items():
+        name, unit = str(given).replace(":", "_"), timeline.unit_of(str(given))
+        while name in taken:  # NWB keeps these names for itself.
+            name = f"input_{name}"
+        taken.add(name)
+        values = cells.to_numpy() if cells.dtype.kind in "biuf" else list(map(str, cells))
+        columns.append(VectorData(name, f"{given} ({unit})" if unit else str(given), values))
+    ids = np.arange(len(timeline.trials))
+    return TimeIntervals(name="trials", description="One row a trial", id=ids, columns=columns)
+
+
+def _units(timeline: Timeline) -> "pynwb.misc.Units":
+    from pynwb.core import VectorData, VectorIndex
+    from pynwb.misc import Units
+
+    times, ends = timeline.spikes_by_neuron()
+    spike_times = VectorData("spike_times", "Spike times (s)", times / 1000)
+    groups = list(map(str, timeline.run["neuron_group"].values))
+    return Units(
+        name="units",
+        description="Simulated neurons",
+        id=np.arange(ends.size),
+        columns=[
+            spike_times,
+            VectorIndex("spike_times_index", ends.astype(np.uint64), spike_times),
+            VectorData("group", "The population that the neuron belongs to", groups),
+        ],
+    )

@@ -1,0 +1,111 @@
+"""Figures of one simulation: its answers, and its spikes and traces if they were recorded."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from leakybayes.errors import ParameterError, UnsupportedError
+from leakybayes.validation.plots.drawing import identity_line, label, reference_line
+from leakybayes.validation.plots.recordings import draw_spikes, draw_trace, time_window, trace_names
+from leakybayes.validation.plots.style import BLACK, BLUE, GREY, StyledFigure, new_figure
+from leakybayes.validation.references import formula_and_exact, predictions, rmse
+
+SHOWN_TRIALS, RECORDED_TRIALS = 100, 10
+MAX_POINTS, MAX_TRACES = 5000, 6
+
+
+def plot_simulation(
+    run: xr.Dataset, variable: str | None = None, trials: tuple[int, int] | None = None
+) -> StyledFigure:
+    """Draw a result of `simulate`; `plot` explains the arguments."""
+    first, stop = trials or (0, SHOWN_TRIALS)
+    if not 0 <= first < min(stop, run.sizes["trial"]):
+        raise ParameterError(
+            f"trials should be (first, stop) within 0 to {run.sizes['trial']} (got {trials})"
+        )
+    traces = trace_names(run)
+    if variable is not None and variable not in traces:
+        raise ParameterError(f"variable should be a recorded trace: {traces} (got {variable!r})")
+    recordings: list[Callable[..., None]] = [draw_spikes] if "spike_time" in run else []
+    for name in [variable] if variable else traces[:MAX_TRACES]:
+        recordings.append(partial(draw_trace, name=name))
+
+    heights = [2.8, *(2.6 if draw is draw_spikes else 1.1 for draw in recordings)]
+    figure, grid = new_figure(
+        len(heights), 2, height=float(np.mean(heights)), squeeze=False,
+        width_ratios=[2.4, 1], height_ratios=heights,
+    )  # fmt: skip
+    if "prediction" in run:
+        draw_predictions(*grid[0], run, slice(first, stop))
+    elif "response" in run and "stimulus" in run:
+        draw_responses(*grid[0], run, slice(*trials) if trials else slice(None))
+    else:
+        raise UnsupportedError("only a simulation with predictions or responses can be drawn")
+    for draw, row in zip(recordings, grid[1:], strict=True):
+        axes = figure.add_subplot(row[0].get_gridspec()[row[0].get_subplotspec().rowspan[0], :])
+        for unused in row:
+            unused.remove()
+        draw(axes, run, time_window(run, slice(*trials or (0, RECORDED_TRIALS))))
+        if draw is not recordings[-1]:
+            axes.set_xlabel("")
+    if run.attrs.get("status", "ok") != "ok":
+        figure.suptitle(f"Fault: {run.attrs['status']}", wrap=True)
+    return figure
+
+
+def draw_predictions(course: Axes, scatter: Axes, run: xr.Dataset, shown: slice) -> None:
+    """Draw predictions beside exact Bayes: over the `shown` trials, and one against the other."""
+    model = json.loads(run.attrs["model"])
+    predicted = run["prediction"].values
+    category = 1 if predicted.shape[1] == 2 else 0
+    numbers = np.arange(len(predicted))[shown]
+    references = formula_and_exact(model)
+    if references:
+        exact, name = predictions(references[1], run), type(references[1]).__name__
+        course.plot(numbers, exact[shown, category], color=BLACK, lw=2, label=f"Exact ({name})")
+        stride = max(1, predicted.size // MAX_POINTS)
+        scatter.plot(
+            exact[::stride].ravel(), predicted[::stride].ravel(), ".", ms=2, rasterized=True
+        )
+        identity_line(scatter)
+        label(scatter, "Exact probability", model["type"], f"RMSE {rmse(predicted, exact):.4f}")
+    else:
+        scatter.hist(predicted[:, category], bins=30, range=(0, 1))
+        label(scatter, f"Probability of outcome {category}", "Trials")
+    course.plot(numbers, predicted[shown, category], color=BLUE, lw=1.1, label=model["type"])
+    seen = numbers[run["outcome"].values[shown].astype(float) == category]
+    course.plot(
+        seen, np.full(seen.size, 0.03), "|", color=GREY, label=f"Outcome {category}",
+        transform=course.get_xaxis_transform(),
+    )  # fmt: skip
+    course.margins(x=0.01, y=0.15)
+    label(course, "Trial", f"Probability of outcome {category}", above=True)
+
+
+def draw_responses(course: Axes, scatter: Axes, run: xr.Dataset, shown: slice) -> None:
+    """Draw errors over the `shown` trials, and responses against stimuli with binned means."""
+    table = pd.DataFrame({name: run[name].values for name in ("stimulus", "response")})
+    table = table.astype(float).iloc[shown]
+    unit = f" ({unit})" if (unit := run["response"].attrs.get("units")) else ""
+    error = table.response - table.stimulus
+    dots = {"ms": 2, "color": GREY, "rasterized": True}
+    stride, width = max(1, len(table) // MAX_POINTS), max(5, len(table) // 25)
+    course.plot(error[::stride], ".", **dots)  # type: ignore[arg-type]
+    smooth = error.rolling(width, center=True, min_periods=1).mean()
+    course.plot(smooth[::stride], color=BLUE, label=f"Mean of {width} trials")
+    reference_line(course, 0)
+    label(course, "Trial", f"Response − stimulus{unit}", above=True)
+
+    few = table.stimulus.nunique() <= 12
+    bins = table.groupby(table.stimulus if few else pd.qcut(table.stimulus, 8, duplicates="drop"))
+    scatter.plot(table.stimulus[::stride], table.response[::stride], ".", **dots)  # type: ignore[arg-type]
+    scatter.errorbar(
+        bins.stimulus.mean(), bins.response.mean(), bins.response.std(), fmt="o-", ms=3
+    )
+    identity_line(scatter)
+    label(scatter, f"Stimulus{unit}", f"Response{unit}", "Mean ± SD")
