@@ -1,0 +1,238 @@
+"""What the three agents share: training, the switch, noise and saving."""
+
+import abc
+import itertools
+import json
+import os
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pydantic
+from numpy.typing import ArrayLike
+
+from leakybayes.catalog import from_plain, to_plain
+from leakybayes.errors import FileFormatError
+from leakybayes.files import PathLike
+from leakybayes.model import Model, Output, RunOptions
+from leakybayes.observers.agents import storage
+from leakybayes.observers.agents.experience import Experience, ExplorationRule, explore
+from leakybayes.observers.agents.storage import Weights
+from leakybayes.parameters import parameter
+from leakybayes.progress import Advance, progress_bar
+from leakybayes.provenance import provenance, stored
+from leakybayes.seeds import random_stream
+from leakybayes.tasks.timing import Payoffs, QuadraticCost, ReadySetGo, payoffs
+from leakybayes.trials import Trials
+
+MAX_TRAINING_TRIALS = 20_000_000
+REMEMBERED_AGENTS = 16
+
+_trained: dict[str, Weights] = {}
+
+
+class Agent(Model):
+    """A learner of action values Q(measurement, estimate), trained on `task` before any trials.
+
+    Each subject, session and block starts from the trained agent, which acts greedily until a
+    switch: a trial whose cost or `condition` differs from the last. From there it learns at
+    `learning_rate`, and explores on trial i with probability exploration·(1 − exploration_decay)ⁱ.
+    """
+
+    task: ReadySetGo = parameter(ReadySetGo(), "The prior and cost that it is trained on")
+    wm: float = parameter(0.1577, "Weber fraction of measurement", ge=0, le=1)
+    wp: float = parameter(0.107, "Weber fraction of production", ge=0, le=1)
+    measurement_range: tuple[float, float] = parameter((341.0, 1553.0), "States", unit="ms")
+    estimate_range: tuple[float, float] = parameter((180.0, 2285.0), "Actions", unit="ms")
+    initial_value: float = parameter(100.0, "Action value before training", unit="reward")
+    discount: float = parameter(0.001, "γ, the weight of the next trial's value", ge=0, lt=1)
+    exploration_rule: ExplorationRule = parameter("gaussian", "How an exploring trial acts")
+    training_trials: int = parameter(500_000, "Trials of training", ge=0, le=MAX_TRAINING_TRIALS)
+    training_rate: float = parameter(0.01, "Learning rate in training", gt=0, le=1)
+    training_seed: int = parameter(0, "Seed of the training", ge=0, lt=2**63)
+
+    learning_rate: float = parameter(0.05, "α, the learning rate after a switch", ge=0, le=1)
+    exploration: float = parameter(1.0, "ε on the first trial after a switch", ge=0, le=1)
+    exploration_decay: float = parameter(0.05, "Share of ε lost each trial", ge=0, le=1)
+    learns_from: Literal["switch", "start"] = parameter(
+        "switch", "With 'start', the first trial counts as a switch"
+    )
+    weights: str | None = parameter(None, "A file from `save`, used in place of training")
+
+    #: The parameters that leave the trained weights alone.
+    after_training: ClassVar[tuple[str, ...]] = (
+        "learning_rate",
+        "exploration",
+        "exploration_decay",
+        "learns_from",
+        "weights",
+    )
+
+    @abc.abstractmethod
+    def initial_weights(self) -> Weights:
+        """Return the weights before training."""
+
+    @abc.abstractmethod
+    def greedy(self, weights: Weights, measurements: np.ndarray) -> np.ndarray:
+        """Return the best estimate for each measurement."""
+
+    @abc.abstractmethod
+    def value(
+        self, weights: Weights, measurements: np.ndarray, estimates: np.ndarray
+    ) -> np.ndarray:
+        """Return Q for each pair."""
+
+    @abc.abstractmethod
+    def learn(
+        self,
+        weights: Weights,
+        experience: Experience,
+        switch: int | None,
+        rng: np.random.Generator,
+        advance: Advance,
+    ) -> Weights:
+        """Do the trials from row `switch` on (None: all, as training). Return the new weights."""
+
+    def policy(self, measurements: ArrayLike) -> np.ndarray:
+        """Return the trained agent's estimate (ms) for each measurement (ms): Eq 20."""
+        measurements = np.asarray(measurements, float)
+        return self.greedy(self.trained(), measurements.ravel()).reshape(measurements.shape)
+
+    def action_values(self, measurements: ArrayLike, estimates: ArrayLike) -> np.ndarray:
+        """Return the trained agent's Q, broadcast over measurements and estimates (ms)."""
+        states, actions = np.broadcast_arrays(measurements, estimates)
+        return self.value(self.trained(), states.ravel(), actions.ravel()).reshape(states.shape)
+
+    def train(self) -> Weights:
+        """Train from scratch, exploring on every trial. `trained` remembers the result."""
+        weights, count = self.initial_weights(), self.training_trials
+        if count == 0:
+            return weights
+        trials = Trials(self.task.sample(count, seed=self.training_seed))
+        experience = self._experience(trials, payoffs(trials), None, self.training_seed)
+        with progress_bar(f"Training {type(self).__name__}", count) as advance:
+            replay = random_stream(self.training_seed, "replay")
+            return self.learn(weights, experience, None, replay, advance)
+
+    def trained(self) -> Weights:
+        """Return the trained weights, training only if this has not been done before."""
+        key = json.dumps([self._recipe(), self.weights])
+        if key not in _trained:
+            if len(_trained) >= REMEMBERED_AGENTS:
+                del _trained[next(iter(_trained))]
+            _trained[key] = self._read(self.weights) if self.weights else self._recall_or_train()
+        return {name: values.copy() for name, values in _trained[key].items()}
+
+    def save(self, path: PathLike) -> None:
+        """Write the trained agent as netCDF."""
+        if Path(path).suffix.lower() != ".nc":
+            raise FileFormatError(f"cannot save an agent to {path}: name a file that ends in .nc")
+        self._write(self.trained(), path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Return the agent that `save` wrote."""
+        agent = stored(storage.read_agent_file(path), "model")
+        if not isinstance(agent, cls):
+            raise FileFormatError(f"{path} holds a {type(agent).__name__}, not a {cls.__name__}")
+        return agent.replace(weights=path)
+
+    def run(self, trials: Trials, options: RunOptions) -> Output:
+        trials.require(trials.numbers("stimulus") > 0, "stimulus", "an interval above 0 ms")
+        assert isinstance(self.task.cost, QuadraticCost)
+        pay = payoffs(trials, self.task.cost)
+        switches = self._switches(trials, pay)
+        marks = np.union1d(switches, trials.bounds)
+        began = np.repeat(marks[:-1], np.diff(marks))
+        decay = (1 - self.exploration_decay) ** (np.arange(len(trials)) - began)
+        chance = np.isin(began, switches) * self.exploration * decay
+        experience = self._experience(trials, pay, chance, options.seed)
+
+        trained = self.trained()
+        experience.estimate[:] = self.greedy(trained, experience.measurement)
+        replay, diverged = random_stream(options.seed, "replay"), False
+        for first, stop in itertools.pairwise(trials.bounds):
+            weights = trained
+            edges = [*switches[slice(*switches.searchsorted([first, stop]))], stop]
+            options.advance(edges[0] - first)
+            for switch, end in itertools.pairwise(edges):
+                so_far = experience.rows(first, end)
+                weights = self.learn(weights, so_far, switch - first, replay, options.advance)
+            diverged |= not all(np.isfinite(part).all() for part in weights.values())
+
+        response = experience.estimate * experience.production
+        output = Output().add("measurement", experience.measurement, unit="ms")
+        output.add("estimate", experience.estimate, unit="ms").add("response", response, unit="ms")
+        if diverged:
+            output.faults.append("its weights are no longer finite")
+        return output.add("reward", pay.reward(response))
+
+    def _switches(self, trials: Trials, pay: Payoffs) -> np.ndarray:
+        """Return the rows at which the agent is told that the task has changed."""
+        assert isinstance(self.task.cost, QuadraticCost)
+        cost, starts = self.task.cost, trials.bounds[:-1]
+        shift = np.round(pay.target - trials.numbers("stimulus"), 6)
+        changed = (np.diff(shift, prepend=0) != 0) | (np.diff(pay.curvature, prepend=0) != 0)
+        if "condition" in trials:
+            changed |= np.diff(trials.table["condition"].factorize()[0], prepend=0) != 0
+        familiar = np.isclose(shift[starts], cost.shift) & np.isclose(
+            pay.curvature[starts], cost.scale * cost.curvature, atol=0
+        )
+        changed[starts] = ~familiar | (self.learns_from == "start")
+        return np.flatnonzero(changed)
+
+    def _experience(
+        self, trials: Trials, pay: Payoffs, chance: np.ndarray | None, seed: int
+    ) -> Experience:
+        """Draw the noise of trials that explore with probability `chance` (None: always)."""
+        count, rng = len(trials), random_stream(seed, "agent")
+        measurement = trials.numbers("stimulus") * rng.normal(1, self.wm, count)
+        production = rng.normal(1, self.wp, count)
+        explores = np.ones(count, bool) if chance is None else rng.random(count) < chance
+        stretch, push = explore(self.exploration_rule, explores, self.wm, self.estimate_range, rng)
+        return Experience(measurement, stretch, push, np.zeros(count), production, *pay)
+
+    def _recipe(self) -> dict[str, Any]:
+        return {k: value for k, value in to_plain(self).items() if k not in self.after_training}
+
+    def _recall_or_train(self) -> Weights:
+        return self.train()
+
+    def _read(self, path: PathLike) -> Weights:
+        return storage.read_weights(path, self.initial_weights())
+
+    def _write(self, weights: Weights, path: PathLike) -> None:
+        agent = self.replace(weights=None)
+        attrs = provenance("agent", model=agent, seed=self.training_seed, engine="fast")
+        storage.write_weights(weights, attrs, path)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _agree_with_file(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Take the training parameters from `weights`, so that provenance stays true."""
+        if not isinstance(given.get("weights"), str | os.PathLike):
+            return given
+        path = os.path.abspath(given["weights"])  # noqa: PTH100
+        saved = stored(storage.read_agent_file(path), "model")
+        if type(saved) is not cls:
+            raise ValueError(f"{path} holds a {type(saved).__name__}")
+        recipe = saved._recipe()
+        del recipe["type"]
+        for name, value in recipe.items():
+            if name in given and to_plain(given[name]) != value:
+                raise ValueError(f"{path} was trained with {name}={getattr(saved, name)!r}")
+        return given | from_plain(recipe) | {"weights": path}
+
+    @pydantic.field_validator("measurement_range", "estimate_range")
+    @classmethod
+    def _ordered(cls, limits: tuple[float, float]) -> tuple[float, float]:
+        if not 0 < limits[0] < limits[1]:
+            raise ValueError("should be (least, greatest), both above 0")
+        return limits
+
+    @pydantic.field_validator("task")
+    @classmethod
+    def _quadratic(cls, task: ReadySetGo) -> ReadySetGo:
+        if not isinstance(task.cost, QuadraticCost):
+            raise ValueError("should have a QuadraticCost")
+        return task
