@@ -84,7 +84,7 @@ class Runner:
         model = self.model.replace(**changes)
         _, task, trials, shared = self._draw(cell, task_changes, seed)
         output = model.run(trials, RunOptions(seed, self.engine, self.record))
-        return Run(model, trials, output, task, self.exact, shared)
+        return Run(model, trials, output, seed, task, self.exact, shared)
 
     def _draw(self, cell: int, changes: dict[str, Any], seed: int) -> _Drawn:
         drawn = self._drawn  # Read once: threads may share this runner.

@@ -1,16 +1,26 @@
 """Which metrics a sweep reports: the built-in ones that fit its model, or those asked for."""
 
+import importlib
+import math
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any, TypeAlias
 
+from leakybayes.circuits.circuit import Circuit
 from leakybayes.errors import ParameterError
 from leakybayes.observers.sequences import SequenceModel
 from leakybayes.parameters import unknown_name
-from leakybayes.validation.sweeps import sequence_metrics, timing_metrics
 from leakybayes.validation.sweeps.runs import Metric, Run
 
 Choice: TypeAlias = str | Callable[[Run], Any]
 Metrics: TypeAlias = Choice | Sequence[Choice] | Mapping[str, Choice]
+
+_MEAN_RATE = Metric(
+    lambda run: run.output.attrs.get("mean_rate", math.nan),
+    "Mean firing rate",
+    "Hz",
+    applies=lambda run: isinstance(run.model, Circuit) and hasattr(run.model, "neurons"),
+)
 
 
 def choose_metrics(asked: Metrics | None, run: Run) -> dict[str, Choice]:
@@ -42,10 +52,25 @@ def resolve_metrics(chosen: Mapping[str, Choice], run: Run) -> dict[str, Metric]
     }
 
 
-def _built_in(run: Run) -> dict[str, Metric]:
+def optima(chosen: Mapping[str, Choice], run: Run, swept: list[str]) -> dict[str, dict[str, float]]:
+    """Return, for each metric whose best theory can place, the swept values there."""
+    family = _family(run)
+    found = family.optimum(run, swept) if family else {}
+    return {name: found[c] for name, c in chosen.items() if isinstance(c, str) and c in found}
+
+
+def _family(run: Run) -> ModuleType | None:
+    """Import only the metrics of this kind of model: the others' observers take time to load."""
     if isinstance(run.model, SequenceModel):
-        return sequence_metrics.METRICS
-    return timing_metrics.METRICS if "stimulus" in run.trials else {}
+        return importlib.import_module(f"{__package__}.sequence_metrics")
+    if "stimulus" in run.trials:
+        return importlib.import_module(f"{__package__}.timing_metrics")
+    return None
+
+
+def _built_in(run: Run) -> dict[str, Metric]:
+    family = _family(run)
+    return (family.metrics(run) if family else {}) | {"mean_rate": _MEAN_RATE}
 
 
 def _name(choice: Choice) -> str:

@@ -14,7 +14,6 @@ import xarray as xr
 from leakybayes.errors import LeakyBayesWarning, ParameterError
 from leakybayes.files import PathLike
 from leakybayes.model import Engine, Model, Output
-from leakybayes.observers.sequences import SequenceModel
 from leakybayes.parallel import check_workers, run_jobs, width
 from leakybayes.parameters import Parameters, unknown_name
 from leakybayes.progress import progress_bar
@@ -23,10 +22,10 @@ from leakybayes.seeds import resolve_seed
 from leakybayes.simulation import check_model
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials, TrialsLike
-from leakybayes.validation.sweeps import fingerprint, sequence_metrics
+from leakybayes.validation.sweeps import fingerprint
 from leakybayes.validation.sweeps.cells import OK, Batch, Runner
 from leakybayes.validation.sweeps.estimate import Estimate, estimate
-from leakybayes.validation.sweeps.metrics import Metrics, choose_metrics, resolve_metrics
+from leakybayes.validation.sweeps.metrics import Metrics, choose_metrics, optima, resolve_metrics
 from leakybayes.validation.sweeps.results import Results
 from leakybayes.validation.sweeps.runs import Run
 from leakybayes.validation.sweeps.schedule import Schedule
@@ -83,7 +82,7 @@ class Sweep:
         else:
             table = Trials.of(trials)
         units = {name: _unit(name, model, task) for name in space.names}
-        example = Run(model, table, Output(), task, exact)
+        example = Run(model, table, Output(), seed, task, exact)
         chosen = choose_metrics(metrics, example)
         if taken := chosen.keys() & {*space.names, *space.sizes, "seed", "status"}:
             raise ParameterError(f"metrics: the result already has a {min(taken)!r}; rename it")
@@ -117,7 +116,7 @@ class Sweep:
             record=record,
             code=fingerprint.code_digest(model, task, exact, swept, *chosen.values()),
         )
-        self._describe(example)
+        self._describe(optima(chosen, example, space.names))
 
     def estimate(self, *, workers: int = 1) -> Estimate:
         """Time a few cells, and say what the rest will take. Nothing is written."""
@@ -173,16 +172,14 @@ class Sweep:
                 ) from error
         results.add(batch)
 
-    def _describe(self, example: Run) -> None:
+    def _describe(self, best_at: Mapping[str, Mapping[str, float]]) -> None:
         """Add what a store needs to rebuild and plot the result without the model."""
         space, attrs = self.runner.space, self.layout.attrs
-        sequence = isinstance(example.model, SequenceModel)
-        optima = sequence_metrics.optimum(example, space.names) if sequence else {}
         metrics = {}
         for name, metric in self.runner.metrics.items():
             described = {"long_name": metric.label, "units": metric.unit, "best": metric.best}
-            if name in optima and metric is sequence_metrics.METRICS[name]:
-                described["optimum"] = json.dumps(optima[name])
+            if name in best_at:
+                described["optimum"] = json.dumps(best_at[name])
             metrics[name] = {key: text for key, text in described.items() if text}
         shape = {"dims": list(space.sizes), "order": space.order, "metrics": metrics}
         sampled = [np.array(axis.values).tobytes() for axis in space.axes if axis.dim == "sample"]

@@ -4,6 +4,7 @@ import collections
 import json
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from leakybayes.validation.sweeps.cells import FAILED, OK, PENDING, Batch
@@ -61,3 +62,22 @@ class Results:
         }
         attrs = {name: value for name, value in self.layout.attrs.items() if name != "layout"}
         return xr.Dataset(variables, self.layout.coords, attrs | {"status": self.summary()})
+
+
+def swept_names(result: xr.Dataset) -> list[str]:
+    """Return the parameters that take more than one value in a result, or in a part of one."""
+    return [
+        str(name)
+        for name, values in result.coords.items()
+        if name not in ("sample", "repeat", "seed") and values.size > 1
+    ]
+
+
+def best_cells(result: xr.Dataset, count: int) -> pd.DataFrame:
+    """Return the cells that lead in the first metric, as means over repeats."""
+    means = result.drop_vars("status").mean("repeat", keep_attrs=True).expand_dims("row")
+    metrics = list(map(str, means.data_vars))
+    table = means.to_dataframe().reset_index()[[*swept_names(result), *metrics]]
+    if best := means[metrics[0]].attrs.get("best"):
+        table = table.sort_values(metrics[0], ascending=best == "least", kind="stable")
+    return table.head(count)

@@ -22,6 +22,7 @@ class Run:
     model: Model
     trials: Trials
     output: Output
+    seed: int
     #: What drew the trials, if a task did.
     task: Task | None = None
     #: What to compare with, if not the exact observer with the model's own parameters.

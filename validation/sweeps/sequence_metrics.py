@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from leakybayes.circuits.circuit import Circuit
 from leakybayes.errors import ParameterError
 from leakybayes.model import Model, RunOptions
-from leakybayes.observers.sequences import DBM, EXP, FBM
+from leakybayes.observers.sequences import DBM, FBM
 from leakybayes.observers.sequences.gains import LeakyIntegrator, optimal_gains
 from leakybayes.tasks.sequences import ChangePoint
+from leakybayes.validation.references import formula_and_exact
 from leakybayes.validation.sweeps.runs import Metric, Run, rms
 
 LEAST_PROBABILITY = 1e-9
@@ -60,8 +62,8 @@ def _errors_to_exact(run: Run) -> np.ndarray:
 
 
 def _rmse_to_exp(run: Run) -> float:
-    observer = EXP(**{name: getattr(run.model, name) for name in LeakyIntegrator.model_fields})
-    return rms(run["prediction"] - observer.run(run.trials, RunOptions(seed=0))["prediction"])
+    formula, _ = formula_and_exact(dict(run.model))
+    return rms(run["prediction"] - formula.run(run.trials, RunOptions(seed=0))["prediction"])
 
 
 def _rmse_to_true(run: Run) -> float:
@@ -91,28 +93,30 @@ def _has_exact(run: Run) -> bool:
     return exact_observer(run) is not None
 
 
-METRICS = {
-    "rmse_to_exact": Metric(
-        lambda run: rms(_errors_to_exact(run)), "RMSE to exact Bayes", "", "least", _has_exact
-    ),
-    "max_error_to_exact": Metric(
-        lambda run: np.abs(_errors_to_exact(run)).max(),
-        "Largest error to exact Bayes",
-        best="least",
-        applies=_has_exact,
-    ),
-    "rmse_to_exp": Metric(
-        _rmse_to_exp,
-        "RMSE to EXP",
-        best="least",
-        applies=lambda run: isinstance(run.model, LeakyIntegrator) and type(run.model) is not EXP,
-    ),
-    "rmse_to_true": Metric(
-        _rmse_to_true,
-        "RMSE to the true probability",
-        best="least",
-        applies=lambda run: "p_true_0" in run.trials,
-    ),
-    "log_loss": Metric(_log_loss, "Log loss", "nats a trial", "least"),
-    "accuracy": Metric(_accuracy, "Fraction of outcomes predicted", best="greatest"),
-}
+def metrics(run: Run) -> dict[str, Metric]:
+    """Return the metrics, in the order of a result's variables."""
+    return {
+        "rmse_to_exact": Metric(
+            lambda run: rms(_errors_to_exact(run)), "RMSE to exact Bayes", "", "least", _has_exact
+        ),
+        "max_error_to_exact": Metric(
+            lambda run: np.abs(_errors_to_exact(run)).max(),
+            "Largest error to exact Bayes",
+            best="least",
+            applies=_has_exact,
+        ),
+        "rmse_to_exp": Metric(
+            _rmse_to_exp,
+            "RMSE to EXP",
+            best="least",
+            applies=lambda run: isinstance(run.model, Circuit) and hasattr(run.model, "alpha"),
+        ),
+        "rmse_to_true": Metric(
+            _rmse_to_true,
+            "RMSE to the true probability",
+            best="least",
+            applies=lambda run: "p_true_0" in run.trials,
+        ),
+        "log_loss": Metric(_log_loss, "Log loss", "nats a trial", "least"),
+        "accuracy": Metric(_accuracy, "Fraction of outcomes predicted", best="greatest"),
+    }
