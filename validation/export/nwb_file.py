@@ -55,12 +55,11 @@ def to_nwb(run: xr.Dataset, path: PathLike) -> None:
 
 
 def _trials(timeline: Timeline) -> "pynwb.epoch.TimeIntervals":
-    from pynwb.core import VectorData
     from pynwb.epoch import TimeIntervals
 
     columns = [
-        VectorData("start_time", "Start of the trial (s)", timeline.starts / 1000),
-        VectorData("stop_time", "Start of the next trial (s)", timeline.stops / 1000),
+        _column("start_time", "Start of the trial (s)", timeline.starts / 1000),
+        _column("stop_time", "Start of the next trial (s)", timeline.stops / 1000),
     ]
     taken = {"start_time", "stop_time", "id", "tags", "timeseries", *dir(TimeIntervals)}
     for given, cells in timeline.trials.items():
@@ -69,17 +68,17 @@ def _trials(timeline: Timeline) -> "pynwb.epoch.TimeIntervals":
             name = f"input_{name}"
         taken.add(name)
         values = cells.to_numpy() if cells.dtype.kind in "biuf" else list(map(str, cells))
-        columns.append(VectorData(name, f"{given} ({unit})" if unit else str(given), values))
+        columns.append(_column(name, f"{given} ({unit})" if unit else str(given), values))
     ids = np.arange(len(timeline.trials))
     return TimeIntervals(name="trials", description="One row a trial", id=ids, columns=columns)
 
 
 def _units(timeline: Timeline) -> "pynwb.misc.Units":
-    from pynwb.core import VectorData, VectorIndex
+    from pynwb.core import VectorIndex
     from pynwb.misc import Units
 
     times, ends = timeline.spikes_by_neuron()
-    spike_times = VectorData("spike_times", "Spike times (s)", times / 1000)
+    spike_times = _column("spike_times", "Spike times (s)", times / 1000)
     groups = list(map(str, timeline.run["neuron_group"].values))
     return Units(
         name="units",
@@ -87,7 +86,13 @@ def _units(timeline: Timeline) -> "pynwb.misc.Units":
         id=np.arange(ends.size),
         columns=[
             spike_times,
-            VectorIndex("spike_times_index", ends.astype(np.uint64), spike_times),
-            VectorData("group", "The population that the neuron belongs to", groups),
+            VectorIndex(name="spike_times_index", data=ends.astype(np.uint64), target=spike_times),
+            _column("group", "The population that the neuron belongs to", groups),
         ],
     )
+
+
+def _column(name: str, description: str, values: np.ndarray | list[str]) -> "pynwb.core.VectorData":
+    from pynwb.core import VectorData
+
+    return VectorData(name=name, description=description, data=values)

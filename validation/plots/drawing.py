@@ -17,7 +17,8 @@ def label(axes: Axes, x: str, y: str, title: str = "", *, above: bool = False) -
 
     `above` puts the legend in a row over the panel, for data that leave it no room.
     """
-    axes.set(xlabel=x, ylabel=y, title=title)
+    axes.set(xlabel=x, ylabel=y)
+    axes.set_title(title, fontsize="medium")
     row: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 0.98), "ncols": 6}
     if axes.get_legend_handles_labels()[0]:
         axes.legend(frameon=False, fontsize="small", **row if above else {})

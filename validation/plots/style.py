@@ -34,7 +34,6 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.formatter.useoffset": False,
-    "axes.titlesize": "medium",
     "pdf.fonttype": 42,  # Text stays editable in both vector formats.
     "svg.fonttype": "none",
     "svg.hashsalt": "leakybayes",
