@@ -57,6 +57,17 @@ def optimal_slopes(alpha: float, prior_gain: float) -> Gains:
     return Gains(slope, 1 - slope)
 
 
+def paper_fixed_point(alpha: float, prior_gain: float) -> float:
+    """Where the paper's rule for α settles under small steps, given the true α.
+
+    Its mean step vanishes at the positive root of α·G(1 − G)·â² + â − α = 0.
+
+    >>> round(paper_fixed_point(0.9, 1 / 3), 3)
+    0.779
+    """
+    return 2 * alpha / (1 + math.sqrt(1 + 4 * alpha**2 * prior_gain * (1 - prior_gain)))
+
+
 class LeakyIntegrator(SequenceModel):
     """The parameters that the EXP observer and its circuit share."""
 

@@ -1,0 +1,132 @@
+"""Section 2.3: where a learnt α settles, and how it follows a change of volatility."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from leakybayes.observers.sequences.gains import paper_fixed_point
+from leakybayes.tasks import ChangePoint, ChangingVolatility
+from leakybayes.trials import Trials
+from leakybayes.validation import plots
+from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most
+from leakybayes.validation.suites.contract import SuiteOptions
+from leakybayes.validation.suites.ryali2018.cast import (
+    COLOUR,
+    EXACT,
+    FITTED,
+    FORMULA,
+    PRIOR_GAIN,
+    Stage,
+    observe,
+)
+
+ALPHAS = np.array([0.3, 0.5, 0.7, 0.9, 0.95])
+RULES = {"paper": "Equation 15", "optimal": "Optimal gains"}
+RULE_COLOUR = {"paper": COLOUR[FORMULA], "optimal": COLOUR[FITTED]}
+SLOW_RATE, FAST_RATE = 0.003, 0.05
+CHANGING = ChangingVolatility(alphas=(0.3, 0.9), stretch=2000)
+
+
+@dataclass(frozen=True)
+class Findings:
+    #: For each rule, the mean of α over the last four fifths of a long run at each true α.
+    settled: dict[str, np.ndarray]
+    #: The exact posterior's mean and SD of α, at each true α.
+    posterior: np.ndarray
+    #: For each rule, α over (seed, trial) under changing volatility.
+    tracks: dict[str, np.ndarray]
+
+
+def part(options: SuiteOptions) -> list[Section]:
+    found = measure(Stage(options))
+    table = {"True α": ALPHAS, "Equation 15, in theory": _fixed_points(ALPHAS)}
+    table |= {RULES[rule]: alphas for rule, alphas in found.settled.items()}
+    table |= {"Exact posterior mean": found.posterior[0], "Its SD": found.posterior[1]}
+    caption = (
+        f"(a) Where α settles at a learning rate of {SLOW_RATE}; lines are theory. (b) α at a "
+        f"learning rate of {FAST_RATE} while the true α changes: mean ± SE over seeds."
+    )
+    blocks: list[str | Figure | Table] = [
+        "Equation 15 is used with the previous outcome in its derivative; as printed, it drives α "
+        "to 1. Even so it settles below the truth. The full gradient on the optimal gains has no "
+        "such bias at small learning rates. The exact observer infers α as well as γ.",
+        Figure("adaptive", draw(found), caption),
+        Table(pd.DataFrame(table), "Where α settles.", name="settled-alpha"),
+    ]
+    return [Section("Learning the volatility", blocks, checks(found))]
+
+
+def measure(stage: Stage) -> Findings:
+    cast, length = stage.cast, stage.length(1_000_000, 300_000)
+    settled: dict[str, list[float]] = {rule: [] for rule in RULES}
+    posterior = []
+    for alpha in ALPHAS:
+        trials = stage.trials(ChangePoint(alpha=alpha), length)
+        for rule, means in settled.items():
+            learner = cast.adaptive(alpha=0.5, gains=rule, learning_rate=SLOW_RATE)
+            means.append(observe(learner, trials)["alpha"][length // 5 :].mean())
+        first = Trials(trials.table.head(stage.length(30_000, 10_000)))
+        exact = observe(cast.adaptive_exact(), first)
+        posterior.append((exact["alpha"][-1], exact["alpha_sd"][-1]))
+
+    repeats = [stage.trials(CHANGING, 3 * CHANGING.stretch, str(seed)) for seed in range(20)]
+    tracks = {}
+    for rule in RULES:
+        learner = cast.adaptive(alpha=0.5, gains=rule, learning_rate=FAST_RATE)
+        tracks[rule] = np.array([observe(learner, trials)["alpha"] for trials in repeats])
+    return Findings({r: np.array(m) for r, m in settled.items()}, np.array(posterior).T, tracks)
+
+
+def checks(found: Findings) -> list[Check]:
+    mean, sd = found.posterior
+    claims = [
+        Check(
+            "Equation 15: largest gap of α to its fixed point",
+            at_most(0.02),
+            "The paper's rule settles where its mean step vanishes, below the true α.",
+        ).score(np.abs(found.settled["paper"] - _fixed_points(ALPHAS)).max()),
+        Check(
+            "Optimal gains: largest gap of α to the truth",
+            at_most(0.02),
+            "The full gradient removes the bias.",
+        ).score(np.abs(found.settled["optimal"] - ALPHAS).max()),
+        Check(
+            "Exact observer: largest gap of α to the truth",
+            at_most(4),
+            "The posterior covers the true α.",
+            unit="posterior SD",
+        ).score((np.abs(mean - ALPHAS) / sd).max()),
+    ]
+    for rule, tracks in found.tracks.items():
+        late = tracks.reshape(len(tracks), 3, -1)[:, :, CHANGING.stretch // 2 :].mean(axis=2)
+        claims.append(
+            Check(
+                f"{RULES[rule]}: swing of α with the volatility",
+                at_least(0.3),
+                "α rises and falls again as the true α goes from 0.3 to 0.9 and back.",
+            ).score(late[:, 1] - late[:, [0, 2]].max(axis=1))
+        )
+    return claims
+
+
+def draw(found: Findings) -> plots.StyledFigure:
+    figure, (a, b) = plots.new_figure(1, 2)
+    truths = np.linspace(0.2, 1, 50)
+    a.plot(truths, _fixed_points(truths), color=RULE_COLOUR["paper"], lw=1)
+    a.errorbar(ALPHAS, *found.posterior, fmt="_", ms=10, color=COLOUR[EXACT], label="Exact, ± SD")
+    steps = np.arange(0, 3 * CHANGING.stretch, 20)
+    truth = np.array(CHANGING.alphas)[steps // CHANGING.stretch % 2]
+    b.step(steps, truth, where="post", color=plots.GREY, label="True")
+    for rule, name in RULES.items():
+        a.plot(ALPHAS, found.settled[rule], "o", ms=4, color=RULE_COLOUR[rule], label=name)
+        plots.mean_band(b, steps, found.tracks[rule][:, steps], color=RULE_COLOUR[rule], label=name)
+    plots.identity_line(a)
+    plots.label(a, "True α", "Learnt α")
+    plots.label(b, "Trial", "α", above=True)
+    plots.letter_panels(figure)
+    return figure
+
+
+def _fixed_points(alphas: np.ndarray) -> np.ndarray:
+    return np.array([paper_fixed_point(alpha, PRIOR_GAIN) for alpha in alphas])

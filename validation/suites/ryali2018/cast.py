@@ -1,0 +1,98 @@
+"""The models that play the paper's parts, and how the suite runs and fits them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from leakybayes.circuits import ExpCircuit
+from leakybayes.model import Model, Output, RunOptions
+from leakybayes.observers.sequences import DBM, EXP, FBM, AdaptiveDBM, AdaptiveEXP, DeltaRule
+from leakybayes.seeds import derive_seed
+from leakybayes.tasks import ChangePoint, Task
+from leakybayes.trials import Trials
+from leakybayes.validation.fitting import fit
+from leakybayes.validation.plots import BLACK, COLOURS, GREY
+from leakybayes.validation.references import predictions
+from leakybayes.validation.suites.contract import SuiteOptions
+
+EXACT, FORMULA, FITTED, DELTA, FIXED = "DBM", "EXP", "EXP, fitted", "Delta rule", "FBM"
+CIRCUIT = "Spiking circuit"
+COLOUR = {
+    EXACT: BLACK,
+    CIRCUIT: COLOURS[0],
+    FORMULA: COLOURS[1],
+    FITTED: COLOURS[2],
+    DELTA: COLOURS[4],
+    FIXED: GREY,
+}
+
+#: G for the binary uniform prior of the paper's simulations.
+PRIOR_GAIN = 1 / 3
+
+#: Builds a model from parameters given by name.
+Role = Callable[..., Model]
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who plays each part. Put another model in a part to see which claims depend on it."""
+
+    exact: Role = DBM
+    formula: Role = EXP
+    delta: Role = DeltaRule
+    fixed: Role = FBM
+    circuit: Role = ExpCircuit
+    adaptive: Role = AdaptiveEXP
+    adaptive_exact: Role = AdaptiveDBM
+    participant: Role = DBM
+
+
+@dataclass
+class Stage:
+    """Runs a cast's models under the suite's options, and keeps the faults of its circuits."""
+
+    options: SuiteOptions
+    cast: Cast = field(default_factory=Cast)
+    faults: list[str] = field(default_factory=list)
+
+    @property
+    def fault(self) -> str:
+        return "; ".join(dict.fromkeys(self.faults))
+
+    def length(self, full: int, quick: int) -> int:
+        return quick if self.options.quick else full
+
+    def trials(self, task: Task, n_trials: int, purpose: str = "") -> Trials:
+        """Draw trials whose seed depends on the task and the purpose."""
+        return Trials(
+            task.sample(n_trials, seed=derive_seed(self.options.seed, repr(task), purpose))
+        )
+
+    def run_circuit(self, circuit: Model, trials: Trials) -> Output:
+        seed = derive_seed(self.options.seed, repr(circuit))
+        output = circuit.run(trials, RunOptions(seed, self.options.engine))
+        self.faults += output.faults
+        return output
+
+    def observers(self, alpha: float) -> dict[str, Model]:
+        """Return the binary observers; the fitted ones match the DBM on trials of their own."""
+        cast, task = self.cast, ChangePoint(alpha=alpha)
+        training = self.trials(task, self.length(30_000, 10_000), "training")
+        exact = cast.exact(alpha=alpha)
+        reports = training.table[["outcome"]].assign(report=predictions(exact, training)[:, 1])
+
+        def fitted(model: Model, *free: str) -> Model:
+            found = fit(model, reports, free=free, intervals="none", progress=False)
+            return model.replace(**{name: found[name].item() for name in free})
+
+        return {
+            EXACT: exact,
+            FORMULA: cast.formula(alpha=alpha),
+            FITTED: fitted(EXP(), "recurrent_gain", "input_gain"),
+            DELTA: fitted(cast.delta(), "rate"),
+            FIXED: cast.fixed(),
+        }
+
+
+def observe(observer: Model, trials: Trials) -> Output:
+    """Run a model that draws no random numbers."""
+    return observer.run(trials, RunOptions(seed=0))
