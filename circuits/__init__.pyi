@@ -1,4 +1,7 @@
+from .adaptive import AdaptiveCircuit as AdaptiveCircuit
 from .circuit import Circuit as Circuit
+from .circuit import to_brian2 as to_brian2
+from .connectivity import effective_weights as effective_weights
 from .engines import Simulator as Simulator
 from .engines import start as start
 from .inputs import Steps as Steps
@@ -7,3 +10,10 @@ from .network import Group as Group
 from .network import Network as Network
 from .network import Projection as Projection
 from .network import Signal as Signal
+from .populations.neuron import Neuron as Neuron
+from .populations.population import Population as Population
+from .sequences.base import SequenceCircuit as SequenceCircuit
+from .sequences.exp import ExpCircuit as ExpCircuit
+from .timing import EggerCircuit as EggerCircuit
+from .timing import PolicyCircuit as PolicyCircuit
+from .timing import TimingCircuit as TimingCircuit

@@ -1,6 +1,7 @@
 """What every circuit is: a model that describes a network and reads its answers from it."""
 
 import abc
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from leakybayes.circuits.engines import Simulator, start
 from leakybayes.circuits.network import Network
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.parameters import parameter
+from leakybayes.seeds import resolve_seed
 
 
 class Circuit(Model):
@@ -37,3 +39,21 @@ class Circuit(Model):
         if simulator.diverged:
             output.faults.insert(0, "diverged: a variable became infinite or NaN")
         return output
+
+
+def to_brian2(circuit: Circuit | Network, *, seed: int = 0) -> Any:
+    """Return a circuit as a plain ``brian2.Network``, to run or extend in Brian2.
+
+    Its objects bear the description's names. Inputs and signals are variables of the one-cell
+    group ``"signals"``. `seed` draws the cells, as in `simulate`; ``brian2.seed`` fixes the noise.
+
+    >>> from leakybayes.circuits import ExpCircuit
+    >>> network = to_brian2(ExpCircuit(neurons=100), seed=1)
+    >>> network["signals"].gate = 1
+    >>> len(network["memory"])
+    75
+    """
+    from leakybayes.circuits.engines.brian.objects import brian_network
+
+    network = circuit if isinstance(circuit, Network) else circuit.describe(resolve_seed(seed))
+    return brian_network(network)

@@ -7,13 +7,15 @@ from .errors import LeakyBayesWarning as LeakyBayesWarning
 from .files import load as load
 from .files import save as save
 from .model import Model as Model
-from .simulation import rerun as rerun
 from .simulation import simulate as simulate
 from .tasks.reading import read_trials as read_trials
 from .validation.comparison import compare as compare
 from .validation.comparison import recover as recover
+from .validation.export import to_neo as to_neo
+from .validation.export import to_nwb as to_nwb
 from .validation.fitting import fit as fit
 from .validation.plots import plot as plot
+from .validation.results import rerun as rerun
 from .validation.suites import validate as validate
 from .validation.sweeps import Range as Range
 from .validation.sweeps import open_sweep as open_sweep

@@ -34,7 +34,7 @@ class Trials:
         self._numbers: dict[str, np.ndarray] = {}
         self._categories: dict[tuple[str, int], np.ndarray] = {}
         if "subject" in table:
-            subjects = self._codes("subject")
+            subjects = self.codes("subject")
             if (np.diff(subjects) < 0).any():
                 self.given_positions = np.argsort(subjects, kind="stable")
                 self.table = table.iloc[self.given_positions]
@@ -98,11 +98,10 @@ class Trials:
         present = [column for column in columns if column in self]
         if not present:
             return np.array([0, len(self)])
-        codes = np.column_stack([self._codes(column) for column in present])
+        codes = np.column_stack([self.codes(column) for column in present])
         starts = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]).any(axis=1)])
-        returns = pd.DataFrame(codes[starts]).duplicated().to_numpy()
-        if returns.any():
-            row = starts[np.argmax(returns)]
+        if len(set(map(tuple, codes[starts].tolist()))) < starts.size:
+            row = starts[np.argmax(pd.DataFrame(codes[starts]).duplicated())]
             label = ", ".join(f"{column} {self.table[column].iloc[row]}" for column in present)
             raise TrialsError(
                 f"row {self.table.index[row]} returns to {label} after other trials; "
@@ -121,7 +120,7 @@ class Trials:
     def groups(self, by: Sequence[str]) -> Iterator[tuple[tuple[Hashable, ...], "Trials"]]:
         """Yield each combination of labels in the columns `by` with its trials."""
         for column in by:
-            self._codes(column)
+            self.codes(column)
         for labels, rows in self.table.groupby(list(by), sort=False, observed=True):
             yield labels, Trials(rows)
 
@@ -131,7 +130,8 @@ class Trials:
             raise TrialsError(f"the trials need a column {column!r}; they have {present}")
         return self.table[column]
 
-    def _codes(self, column: str) -> np.ndarray:
+    def codes(self, column: str) -> np.ndarray:
+        """Number a column's labels 0, 1, ... in order of first appearance."""
         codes = pd.factorize(self._column(column))[0]
         self.require(codes >= 0, column, "a label")
         return codes

@@ -88,6 +88,13 @@ class Simulator(abc.ABC):
         for name, values in kept.items():
             self[name] = values
 
+    @abc.abstractmethod
+    def reseed(self, stream: int) -> None:
+        """Draw noise from here on from this numbered stream of the run's seed.
+
+        With one stream for each trial, a trial's noise does not depend on the trials before it.
+        """
+
     def __getitem__(self, name: str) -> np.ndarray:
         self.recording.columns([name])
         return self._get(name).reshape(self.shapes[name])

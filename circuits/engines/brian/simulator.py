@@ -22,7 +22,8 @@ class BrianSimulator(Simulator):
     def __init__(self, network: Network, seed: int, record: Sequence[str]) -> None:
         target = brian2.NumpyCodeObject if brian2.prefs.codegen.target == "auto" else None
         self._brian = brian_network(network, target)
-        self._seeds = random_stream(seed, "noise")
+        self._seed = seed
+        self.reseed(0)
         self._arrays, shapes = _variables(network, self._brian)
         self._initial = {name: array.copy() for name, array in self._arrays.items()}
         super().__init__(network, shapes, record)
@@ -36,6 +37,9 @@ class BrianSimulator(Simulator):
             ),
         )
         self._until_response = False
+
+    def reseed(self, stream: int) -> None:
+        self._seeds = random_stream(self._seed, "noise", stream)
 
     def _run(
         self,

@@ -144,7 +144,9 @@ def _integration(cells: Any, translator: Translator) -> list[str]:
         for name in cells.equations.diff_eq_names:
             if cells.variables[name].conditional_write is not None:
                 code = re.sub(
-                    rf"(?m)^_{name} = .*", lambda line: line[0].replace("int(not_refractory)", "1"), code
+                    rf"(?m)^_{name} = .*",
+                    lambda line: line[0].replace("int(not_refractory)", "1"),
+                    code,
                 )
     return list(translator.statements(code, collect=True))
 

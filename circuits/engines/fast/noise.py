@@ -16,7 +16,6 @@ from leakybayes.circuits.engines.fast.functions import sqrt
 from leakybayes.circuits.engines.fast.primitives import fma, load, polynomial, store, to_float, view
 from leakybayes.circuits.engines.fast.vectors import LANES
 from leakybayes.jit import jit
-from leakybayes.seeds import random_stream
 
 #: Buffers are filled in whole multiples of this.
 BATCH = 4 * LANES
@@ -39,10 +38,16 @@ _COSINE = _fitted(lambda square: np.cos(np.pi / 2 * np.sqrt(square)), 4, 0, 1)
 _inlined = register_jitable(forceinline=True)
 
 
-def seeded_generator(seed: int) -> np.ndarray:
-    """Return the state of `LANES` streams: rows a, b, c and the counter."""
-    words = random_stream(seed, "noise").integers(2**64, size=(3, LANES), dtype=np.uint64)
-    return np.vstack([words, np.ones(LANES, np.uint64)])
+@jit()
+def start_stream(generator: np.ndarray, key: np.ndarray, stream: int) -> None:
+    """Set each lane's a, b, c and counter: the `stream`-th SplitMix64 output from a random key."""
+    for row, lane in np.ndindex(key.shape):
+        word = key[row, lane] + np.uint64(stream) * np.uint64(0x9E3779B97F4A7C15)
+        word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        generator[row, lane] = word ^ (word >> np.uint64(31))
+    for lane in range(LANES):
+        generator[3, lane] = 1
 
 
 @_inlined

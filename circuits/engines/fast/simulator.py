@@ -8,9 +8,11 @@ import numpy as np
 from leakybayes.circuits.engines.fast import driver
 from leakybayes.circuits.engines.fast.cache import kernel_for
 from leakybayes.circuits.engines.fast.memory import Memory
-from leakybayes.circuits.engines.fast.noise import seeded_generator
+from leakybayes.circuits.engines.fast.noise import start_stream
+from leakybayes.circuits.engines.fast.vectors import LANES
 from leakybayes.circuits.engines.simulator import Plan, Simulator
 from leakybayes.circuits.network import Network
+from leakybayes.seeds import random_stream
 
 # A chunk of steps takes a fraction of a second, so that progress and Ctrl-C stay prompt.
 _VALUES_PER_CHUNK = 1_000_000_000
@@ -26,11 +28,14 @@ class FastSimulator(Simulator):
         super().__init__(network, memory.shapes, record)
         self._initial = memory.values.copy()
         self._finite_at_first = np.isfinite(self._initial)
+        self._key = random_stream(seed, "noise").integers(2**64, size=(3, LANES), dtype=np.uint64)
+        self._generator = np.empty((4, LANES), np.uint64)
+        self.reseed(0)
         self._machine = (
             kernel.advance.address,
             memory.values,
             memory.layout,
-            seeded_generator(seed),
+            self._generator,
             memory.randn,
             memory.rand,
         )
@@ -46,6 +51,9 @@ class FastSimulator(Simulator):
             else _VALUES_PER_CHUNK // (memory.values.size + 100)
         )
         self._chunk = max(chunk, 1)
+
+    def reseed(self, stream: int) -> None:
+        start_stream(self._generator, self._key, stream)
 
     def _run(
         self,

@@ -1,0 +1,1 @@
+"""Populations of spiking cells that represent one number."""

@@ -1,0 +1,1 @@
+"""Circuits that predict the next categorical outcome."""

@@ -1,0 +1,157 @@
+"""Showing a circuit a sequence of outcomes, and reading its predictions."""
+
+import abc
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+import pydantic
+
+from leakybayes.circuits.circuit import Circuit
+from leakybayes.circuits.engines import Simulator
+from leakybayes.circuits.inputs import Steps
+from leakybayes.circuits.populations.neuron import Neuron, lif
+from leakybayes.model import Output, RunOptions
+from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.parameters import parameter
+from leakybayes.trials import DEFAULT_ONSET_SPACING, Trials
+
+MAX_CATEGORIES = 16
+MAX_NEURONS = 200_000
+MIN_NEURONS_PER_CHANNEL = 20
+MAX_GAP = 3_600_000.0
+#: From a restart to the first outcome, in ms.
+LEAD_IN = 100.0
+
+Readings = dict[str, np.ndarray]
+
+
+class SequenceCircuit(Circuit, SequenceModel):
+    """A circuit that sees each outcome at its onset, and is read just before the next one.
+
+    It has one channel for each category, or a single one (category 1) for two categories.
+    """
+
+    level: Literal["spiking", "rate"] = parameter("spiking", "Spiking cells or rate units")
+    neurons: int = parameter(
+        800, "Spiking cells in all", ge=MIN_NEURONS_PER_CHANNEL, le=MAX_NEURONS
+    )
+    noise: float = parameter(0.1, "SD of a spiking cell's potential", unit="thresholds", ge=0, le=1)
+
+    @pydantic.model_validator(mode="after")
+    def _has_room_for_its_categories(self) -> Self:
+        if len(self.prior) > MAX_CATEGORIES:
+            raise ValueError(f"prior may have at most {MAX_CATEGORIES} categories in a circuit")
+        least = MIN_NEURONS_PER_CHANNEL * len(self.channels)
+        if self.level == "spiking" and self.neurons < least:
+            raise ValueError(f"neurons should be {least} or more for {len(self.prior)} categories")
+        return self
+
+    @property
+    def neuron(self) -> Neuron:
+        """The kind of spiking cell. Override this to use equations of your own."""
+        return lif(self.noise)
+
+    @property
+    def channels(self) -> dict[str, int]:
+        """The category of each channel, by the suffix of the channel's names."""
+        return {"": 1} if len(self.prior) == 2 else {str(k): k for k in range(len(self.prior))}
+
+    def channel_size(self, category: int) -> int:
+        """Return a channel's share of the spiking cells."""
+        count = len(self.channels)
+        return self.neurons // count + (category % count < self.neurons % count)
+
+    @property
+    def final_wait(self) -> float:
+        """From a sequence's last outcome to the last reading, in ms."""
+        return max(DEFAULT_ONSET_SPACING, self.least_gap)
+
+    @property
+    @abc.abstractmethod
+    def least_gap(self) -> float:
+        """The time that the circuit needs between onsets, in ms."""
+
+    @property
+    @abc.abstractmethod
+    def readouts(self) -> Sequence[str]:
+        """The network's variables that `decode` needs."""
+
+    @property
+    @abc.abstractmethod
+    def persistent_groups(self) -> Sequence[str]:
+        """The spiking groups that hold memory, and so must fire in every trial."""
+
+    @abc.abstractmethod
+    def stimulus(self, outcomes: np.ndarray, onsets: np.ndarray) -> dict[str, Steps]:
+        """Return the inputs that show one sequence."""
+
+    @abc.abstractmethod
+    def decode(self, before: Readings, after: Readings) -> Output:
+        """Turn the readouts before and after each trial into predictions, and note any faults."""
+
+    def run(self, trials: Trials, options: RunOptions) -> Output:
+        outcomes, onsets, bounds = self.outcomes(trials), self._onsets(trials), trials.bounds
+        simulator = self.start(options)
+        spans = onsets[bounds[1:] - 1] + self.final_wait
+        simulator.recording.check_room(round(spans.sum() / self.dt))
+        counters = [f"{group.name}.spike_count" for group in simulator.network.spiking_groups]
+        names, trial_times, sequences = [*self.readouts, *counters], np.empty(len(trials)), []
+        for first, last, span in zip(bounds[:-1], bounds[1:], spans, strict=True):
+            simulator.restart()
+            trial_times[first:last] = simulator.time + onsets[first:last]
+            inputs = self.stimulus(outcomes[first:last], onsets[first:last])
+            at = np.append(onsets[first:last], span)
+            sequences.append(
+                simulator.run(span, inputs, read=names, at=at, on_reads=options.advance)
+            )
+            options.advance(-1)  # The last reading is not a trial.
+
+        before = {name: np.concatenate([part[name][:-1] for part in sequences]) for name in names}
+        after = {name: np.concatenate([part[name][1:] for part in sequences]) for name in names}
+        with np.errstate(all="ignore"):
+            output = self.decode(before, after)
+        if counters:
+            durations = np.append(np.diff(onsets), 0.0)
+            durations[bounds[1:] - 1] = self.final_wait
+            spikes = {name.split(".")[0]: after[name] - before[name] for name in counters}
+            self._add_firing(output, simulator, spikes, durations / 1000)
+        return self.finish(simulator, output, trial_times)
+
+    def probabilities(self, channels: Sequence[np.ndarray], *, clip: bool = True) -> np.ndarray:
+        """Turn each channel's estimate of its category's probability into rows that sum to 1."""
+        rows = np.column_stack([1 - channels[0], channels[0]] if len(channels) == 1 else channels)
+        rows -= (rows.sum(axis=1, keepdims=True) - 1) / rows.shape[1]
+        if clip:
+            rows = np.maximum(rows, 0)
+            rows /= rows.sum(axis=1, keepdims=True)
+        return rows
+
+    def _onsets(self, trials: Trials) -> np.ndarray:
+        """Return onsets in ms from each restart, on the grid of time steps."""
+        starts, lengths = trials.bounds[:-1], np.diff(trials.bounds)
+        gaps = np.diff(trials.onsets, prepend=0.0)
+        fits = (gaps >= self.least_gap - 1e-6) & (gaps <= MAX_GAP)
+        fits[starts] = True
+        if not fits.all():
+            expected = f"an onset {self.least_gap:g} ms to 1 hour after the one before"
+            Trials(trials.table.assign(onset=trials.onsets)).require(fits, "onset", expected)
+        onsets = trials.onsets - trials.onsets[starts].repeat(lengths) + LEAD_IN
+        return np.rint(onsets / self.dt) * self.dt
+
+    def _add_firing(
+        self, output: Output, simulator: Simulator, spikes: Readings, seconds: np.ndarray
+    ) -> None:
+        per_cell = sum(spikes.values()) / sum(simulator.network.group(name).size for name in spikes)
+        output.add("firing_rate", per_cell / seconds, unit="Hz")
+        output.attrs["mean_rate"] = float(np.sum(per_cell) / seconds.sum())
+        for name in self.persistent_groups:
+            note_fault(output, spikes[name] == 0, f"silent: the {name} cells did not fire")
+
+
+def note_fault(output: Output, failed: np.ndarray, what: str) -> None:
+    """Add a fault if any trial failed, saying how many did and which was first."""
+    if failed.any():
+        output.faults.append(
+            f"{what} in {failed.sum():,} of {failed.size:,} trials (first: trial {failed.argmax()})"
+        )
