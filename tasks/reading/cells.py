@@ -1,6 +1,7 @@
 """What one cell holds: a number, a label or nothing."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -43,14 +44,14 @@ def label(cell: object) -> str:
     """Return a cell as the text a person would see."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return _SPREADSHEET_GUARD.sub("", str(cell)).strip()
+    return unicodedata.normalize("NFC", _SPREADSHEET_GUARD.sub("", str(cell)).strip())
 
 
 def match_key(cell: object) -> str | float:
     """Return what two cells share if they differ only in letter case or a number's spelling."""
     text = label(cell)
     value = number(text)
-    return text.casefold() if value is None else value
+    return unicodedata.normalize("NFKC", text).casefold() if value is None else value
 
 
 def map_distinct(cells: pd.Series, convert: Callable[[Any], object]) -> pd.Series:

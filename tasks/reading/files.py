@@ -19,6 +19,7 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 FOLDER_SUFFIXES = (".csv", ".tsv", ".nc", *WORKBOOK_SUFFIXES)
 UNREAD_SUFFIXES = (".xls", ".ods", ".mat", ".json", ".psydat", ".pkl", ".rds", ".sav", ".parquet")
+SUMMARY_WORDS = ("total", "totals", "sum", "mean", "average", "median", "sd")
 
 
 def find_files(paths: Paths) -> dict[str, Path]:
@@ -100,6 +101,7 @@ def _as_table(file: str, sheet: formats.Sheet, columns: ColumnMap) -> Table:
             table.excluded.append(exclusion(file, np.array(skipped), reason))
     table.exclude(table.cells.isna().all(axis=1).to_numpy(), "empty")
     table.exclude(_repeats_header(table), "repeats the header")
+    table.exclude(_summaries(table), "a summary")
     if table.cells.empty:
         raise FileFormatError("there are no rows under the header")
     return table
@@ -112,6 +114,19 @@ def _typed(name: str, cells: pd.Series, decimal: str) -> pd.Series:
         return as_labels(cells)
     numbers = as_numbers(cells, decimal)
     return as_labels(cells) if numbers.dtype.kind == "O" else numbers
+
+
+def _summaries(table: Table) -> np.ndarray:
+    """Find the rows under the trials that begin with a word such as Total, as no trial does."""
+    words = table.cells.iloc[:, 0]
+    if words.dtype.kind != "O":
+        return np.zeros(len(words), bool)
+    codes, distinct = pd.factorize(words)
+    is_word = [str(cell).rstrip(":").casefold() in SUMMARY_WORDS for cell in distinct]
+    once = np.bincount(codes[codes >= 0], minlength=len(distinct)) == 1
+    return np.logical_and.accumulate(np.append(once & np.array(is_word, bool), False)[codes][::-1])[
+        ::-1
+    ]
 
 
 def _repeats_header(table: Table) -> np.ndarray:

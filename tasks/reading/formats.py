@@ -83,7 +83,6 @@ def read_text(path: Path, columns: ColumnMap, encoding: str, decimal: str | None
                     for k in range(len(names))
                 },
                 decimal=decimal,
-                float_precision="round_trip",
             )
     cells.index = pd.Index(np.delete(lines, left_out))
     return Sheet(names, cells, decimal, {why: lines[at].tolist() for why, at in skipped.items()})
@@ -96,7 +95,7 @@ def read_workbook(path: Path, columns: ColumnMap, sheet: str | None, decimal: st
             if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise FileFormatError(f"it unpacks to over {MAX_WORKBOOK_BYTES:,} bytes: use CSV")
         with pd.ExcelFile(path, engine="openpyxl") as book:
-            cells = book.parse(_sheet_name(book, sheet), header=None, dtype=object, na_filter=False)
+            cells = _read_sheet(book, sheet or _only_sheet(book, columns))
     except LeakyBayesError:
         raise
     except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
@@ -126,10 +125,10 @@ def read_netcdf(path: Path) -> Sheet:
 
 
 def _separator(samples: dict[str, list[list[str]]], columns: ColumnMap) -> str:
-    scores = {
-        separator: columns.header_score(rows[_header(rows, columns)])
-        for separator, rows in samples.items()
-    }
+    scores = {}
+    for separator, rows in samples.items():
+        header = rows[_header(rows, columns)]
+        scores[separator] = (columns.header_score(header)[0], len(_names(header)))
     # Spaces also part the words of a title or name, so they count only if nothing else does.
     if not scores[" "][0] or any(scores[separator][0] for separator in SEPARATORS[:-1]):
         del scores[" "]
@@ -168,21 +167,26 @@ def _scan(reader: "csv.Reader", header: int, width: int) -> tuple[np.ndarray, di
             text = "".join(cells).strip()
             if text and not text.startswith("#"):
                 raise FileFormatError(
-                    f"row {ends[-1] + 1} has {len(cells)} cells but the header has {width}: look "
-                    "for a note among the trials, a lost cell, or a separator inside a cell"
+                    f"row {ends[-1] + 1} should have {width} cells, but has {len(cells)}: "
+                    "look for a note among the trials, a lost cell, or a separator inside a cell"
                 )
             skipped.setdefault("comment" if text else "empty", []).append(len(ends) - 1)
         ends.append(reader.line_num)
     return np.array(ends[:-1]) + 1, skipped
 
 
-def _sheet_name(book: pd.ExcelFile, sheet: str | None) -> str:
+def _read_sheet(book: pd.ExcelFile, sheet: str, rows: int | None = None) -> pd.DataFrame:
+    if sheet not in book.sheet_names:
+        raise FileFormatError(unknown_name("sheet", sheet, map(str, book.sheet_names)))
+    return pd.read_excel(book, sheet, header=None, nrows=rows, dtype=object, na_filter=False)
+
+
+def _only_sheet(book: pd.ExcelFile, columns: ColumnMap) -> str:
+    """Return the one sheet whose header names a role."""
     names = list(map(str, book.sheet_names))
-    if sheet is not None:
-        if sheet not in names:
-            raise FileFormatError(unknown_name("sheet", sheet, names))
-        return sheet
-    filled = [name for name in names if not book.parse(name, header=None, nrows=HEADER_ROWS).empty]
-    if len(filled) > 1:
-        raise FileFormatError(f"there are several sheets ({', '.join(filled)}): name one as sheet")
-    return (filled or names)[0]
+    heads = {name: _read_sheet(book, name, HEADER_ROWS).map(label).to_numpy() for name in names}
+    tables = [name for name in names if any(columns.header_score(row)[0] for row in heads[name])]
+    tables = tables or [name for name in names if heads[name].size] or names[:1]
+    if len(tables) > 1:
+        raise FileFormatError(f"there are several sheets ({', '.join(tables)}): name one as sheet")
+    return tables[0]

@@ -1,5 +1,6 @@
 """Columns of labels: who did the trial, and which category came up."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -70,24 +71,33 @@ def settle_labels(table: Table, role: str) -> None:
     cells = table.cells[role]
     table.require(cells.notna().to_numpy(), role, "a label", "fill it in, or filter with where")
     codes, names = pd.factorize(cells)
+    if pd.Series(names).str.fullmatch("(0|-?[1-9][0-9]{0,14})([.,]0)?").all():
+        table.cells[role] = np.array([int(re.split("[.,]", name)[0]) for name in names])[codes]
     first_spelling: dict[str, str] = {}
     for name in names:
         if (first := first_spelling.setdefault(name.casefold(), name)) != name:
             table.require((cells != name).to_numpy(), role, repr(first), "spell each label one way")
-    if pd.Series(names).str.fullmatch("0|-?[1-9][0-9]{0,17}").all():
-        table.cells[role] = names.to_numpy().astype(np.int64)[codes]
 
 
 def _found_labels(table: Table, role: str) -> tuple[str, ...]:
     """Return a column's text labels in alphabetical order; none if it is mostly numbers."""
-    counts = table.cells[role].value_counts()
+    cells = table.cells[role]
+    if "choice" in table and len({match_key(name) for name in cells.dropna().unique()}) < 2:
+        cells = pd.concat([cells, table.cells["choice"]])
+    counts = cells.value_counts()
     is_text = np.array([isinstance(match_key(name), str) for name in counts.index], bool)
     if counts[is_text].sum() <= counts[~is_text].sum():
         return ()
-    spellings = {name.casefold(): name for name in reversed(counts.index)}
+    spellings = {str(match_key(name)): name for name in reversed(counts.index)}
     if spellings.keys() <= {"false", "true"}:
         return ("false", "true")
     labels = tuple(spellings[key] for key in sorted(spellings))
+    words = {key.rstrip(".,;:!?") for key in spellings}
+    if len(words) < len(spellings):
+        raise TrialsError(
+            f"column {table.headings[role]!r} has labels that differ only in punctuation "
+            f"({', '.join(map(repr, labels[:10]))}): correct them, or list them as categories"
+        )
     if any(report in table for report in PROBABILITY_ROLES):
         raise TrialsError(
             f"a report is the probability of which outcome: {' or '.join(labels[:10])}? "

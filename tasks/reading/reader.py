@@ -3,13 +3,14 @@
 import codecs
 import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError, TrialsError
 from leakybayes.tasks.reading import labels, units
-from leakybayes.tasks.reading.cells import MISSING_MARKS, map_distinct, match_key
+from leakybayes.tasks.reading.cells import MISSING_MARKS, is_number, map_distinct, match_key
 from leakybayes.tasks.reading.columns import ANSWER_ROLES, CATEGORY_ROLES, NUMBER_ROLES, ColumnMap
 from leakybayes.tasks.reading.files import Paths, find_files, join, read_file
 from leakybayes.tasks.reading.filters import Where, apply_conditions, as_texts, parse_where
@@ -126,8 +127,8 @@ def _is_numeric(table: Table, role: str, column_map: ColumnMap) -> bool:
     """Say whether a column plays a numeric role: jsPsych's own `stimulus` holds HTML, for one."""
     if role not in table:
         return False
-    cells = table.cells[role]
-    return role in column_map.given or bool(pd.to_numeric(cells, errors="coerce").notna().any())
+    cells = table.cells[role].dropna()
+    return role in column_map.given or any(is_number(str(cell)) for cell in cells)
 
 
 def _exclude_non_trials(table: Table, numeric: Sequence[str]) -> None:
@@ -153,7 +154,11 @@ def _require_numbers(table: Table, role: str) -> None:
     cells = table.cells[role]
     if cells.dtype.kind in "mM":
         raise TrialsError(f"column {table.headings[role]!r} holds dates or durations, not numbers")
-    values = pd.to_numeric(cells, errors="coerce").astype(float)
+    if cells.dtype.kind == "O":  # What is still text is no number with the file's decimal mark.
+        values = map_distinct(cells, lambda cell: cell if isinstance(cell, Real) else np.nan)
+    else:
+        values = cells
+    values = values.astype(float)
     table.require(
         (np.isfinite(values) | cells.isna()).to_numpy(),
         role,
