@@ -28,7 +28,7 @@ def command(
     """Run a suite of checks and write its report. Exits with 1 if a check fails."""
     from leakybayes import validate
     from leakybayes.cli.specs import parse_model
-    from leakybayes.validation.report.page import format_cell
+    from leakybayes.validation.report.page import format_measured
 
     if changes and model is None:
         raise ParameterError("--set needs a model to change")
@@ -37,9 +37,8 @@ def command(
     report = validate(own, suite=suite, output=output, quick=quick, data=data, **settings)
     for check in report.checks:
         if not check.skipped:
-            value = f"{format_cell(check.value)} {check.unit}".strip()
-            line = f"{check.status}  {check.name}: {value} (needs {check.threshold}) {check.fault}"
-            typer.echo(line.strip())
+            scored = f"{format_measured(check)} ({check.threshold}) {check.fault}"
+            typer.echo(f"{check.status}  {check.name}: {scored}".strip())
     typer.echo(f"{report.verdict}. Wrote {output / 'index.html'}")
     if not report.passed:
         raise typer.Exit(1)

@@ -1,5 +1,7 @@
 """Rasters and traces of a circuit's run."""
 
+import math
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -7,7 +9,7 @@ from matplotlib.axes import Axes
 from leakybayes.validation.plots.drawing import label, raster
 from leakybayes.validation.plots.style import COLOURS, GREY
 
-MAX_CELLS_TRACED = 6
+MAX_CELLS_TRACED, MAX_RASTER_ROWS = 6, 130
 
 Window = tuple[float, float]
 
@@ -26,20 +28,29 @@ def time_window(run: xr.Dataset, trials: slice) -> Window:
 
 
 def draw_spikes(axes: Axes, run: xr.Dataset, window: Window) -> None:
-    """Draw a raster with a colour for each group. Cells that fire alike are drawn together."""
+    """Draw a raster with a colour for each group, and cells that fire alike side by side.
+
+    Of a large network it shows every nth cell, so that single spikes stay visible.
+    """
     times, neurons = run["spike_time"].values, run["spike_neuron"].values
     inside = (times >= window[0]) & (times < window[1])
     times, neurons = times[inside], neurons[inside]
     names, firsts, groups = np.unique(run["neuron_group"], return_index=True, return_inverse=True)
     order = np.lexsort((_main_pattern(times, neurons, groups.size, window), firsts[groups]))
-    rows = np.argsort(order)[neurons]
+    rows, every = np.argsort(order)[neurons], math.ceil(groups.size / MAX_RASTER_ROWS)
     for place, group in enumerate(np.argsort(firsts)):
-        colour, own = COLOURS[place % len(COLOURS)], groups[neurons] == group
+        colour = COLOURS[place % len(COLOURS)]
+        own = (groups[neurons] == group) & (rows % every == 0)
         raster(axes, times[own] / 1000, rows[own], colour)
         axes.plot([], [], "s", color=colour, label=names[group])
     axes.set_ylim(-0.5, groups.size - 0.5)
     _mark_trials(axes, run, window)
-    label(axes, "Time (s)", "Neuron (sorted)", above=True)
+    label(
+        axes,
+        "Time (s)",
+        f"Neuron (sorted; 1 in {every} shown)" if every > 1 else "Neuron (sorted)",
+        above=True,
+    )
 
 
 def draw_trace(axes: Axes, run: xr.Dataset, window: Window, name: str) -> None:

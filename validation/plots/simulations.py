@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.validation.plots.drawing import identity_line, label, reference_line
 from leakybayes.validation.plots.recordings import draw_spikes, draw_trace, time_window, trace_names
-from leakybayes.validation.plots.style import BLACK, BLUE, GREY, StyledFigure, new_figure
+from leakybayes.validation.plots.style import BLACK, BLUE, GREY, VERMILION, StyledFigure, new_figure
 from leakybayes.validation.references import formula_and_exact, predictions, rmse
 
 SHOWN_TRIALS, RECORDED_TRIALS = 100, 10
@@ -58,22 +58,26 @@ def plot_simulation(
     return figure
 
 
-def draw_predictions(course: Axes, scatter: Axes, run: xr.Dataset, shown: slice) -> None:
-    """Draw predictions beside exact Bayes: over the `shown` trials, and one against the other."""
+def draw_predictions(
+    course: Axes, scatter: Axes, run: xr.Dataset, shown: slice, *, exact: bool = True
+) -> None:
+    """Draw predictions over the `shown` trials, and against exact Bayes or else the formula."""
     model = json.loads(run.attrs["model"])
     predicted = run["prediction"].values
     category = 1 if predicted.shape[1] == 2 else 0
     numbers = np.arange(len(predicted))[shown]
     references = formula_and_exact(model)
     if references:
-        exact, name = predictions(references[1], run), type(references[1]).__name__
-        course.plot(numbers, exact[shown, category], color=BLACK, lw=2, label=f"Exact ({name})")
+        observer = references[1 if exact else 0]
+        wanted, name = predictions(observer, run), type(observer).__name__
+        name, colour = (f"Exact ({name})", BLACK) if exact else (f"Formula ({name})", VERMILION)
+        course.plot(numbers, wanted[shown, category], color=colour, lw=2.2, label=name)
         stride = max(1, predicted.size // MAX_POINTS)
         scatter.plot(
-            exact[::stride].ravel(), predicted[::stride].ravel(), ".", ms=2, rasterized=True
+            wanted[::stride].ravel(), predicted[::stride].ravel(), ".", ms=2, rasterized=True
         )
         identity_line(scatter)
-        label(scatter, "Exact probability", model["type"], f"RMSE {rmse(predicted, exact):.4f}")
+        label(scatter, name, model["type"], f"RMSE {rmse(predicted, wanted):.4f}")
     else:
         scatter.hist(predicted[:, category], bins=30, range=(0, 1))
         label(scatter, f"Probability of outcome {category}", "Trials")

@@ -29,9 +29,10 @@ class Threshold:
         return {"threshold": [self.low, self.high], "comparison": "between"}
 
     def __str__(self) -> str:
+        low, high = (f"{end:,g}".replace("-", "−") for end in (self.low, self.high))
         if self.low == -math.inf:
-            return f"≤ {self.high:g}"
-        return f"≥ {self.low:g}" if self.high == math.inf else f"{self.low:g} to {self.high:g}"
+            return f"≤ {high}"
+        return f"≥ {low}" if self.high == math.inf else f"{low} to {high}"
 
 
 def at_most(high: float) -> Threshold:

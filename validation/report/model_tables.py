@@ -1,10 +1,7 @@
-"""Tables that describe a model, generated from the network that it simulates.
-
-They follow the headings of Nordlie, Gewaltig & Plesser 2009.
-"""
+"""Tables that describe a model, generated from the network that it simulates."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,13 +13,23 @@ from leakybayes.validation.discovery import parameter_table
 from leakybayes.validation.report.sections import Section, Table
 
 
-def describe_model(model: Model, seed: int) -> Section:
-    """Return a model's parameters and, for a circuit, its network at this seed."""
-    tables = [Table(parameter_table(model), "Parameters")]
-    if isinstance(model, Circuit):
-        tables += _network_tables(model.describe(seed))
-    changed = ", ".join(f"{name}={value!r}" for name, value in model if _changed(model, name))
-    return Section(f"{type(model).__name__}({changed})", tables)
+def describe_models(models: Sequence[Model], seed: int) -> list[Section]:
+    """Describe each model: its parameters and, for a circuit, its network at this seed.
+
+    The heading says what differs from the defaults, so only a class's first model lists them all.
+    """
+    sections: dict[str, Section] = {}
+    listed = set()
+    for model in models:
+        changed = ", ".join(f"{name}={value!r}" for name, value in model if _changed(model, name))
+        heading = f"{type(model).__name__}({changed})"
+        if heading not in sections:
+            tables = [] if type(model) in listed else [Table(parameter_table(model), "Parameters")]
+            if isinstance(model, Circuit):
+                tables += _network_tables(model.describe(seed))
+            sections[heading] = Section(heading, tables)
+            listed.add(type(model))
+    return list(sections.values())
 
 
 def _changed(model: Model, name: str) -> bool:

@@ -1,6 +1,7 @@
 """A report as one HTML page that needs no other file and runs no script."""
 
 import base64
+import math
 import numbers
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 import jinja2
 import pandas as pd
 
-from leakybayes.validation.report.model_tables import describe_model
+from leakybayes.validation.report.checks import Check
+from leakybayes.validation.report.model_tables import describe_models
 from leakybayes.validation.report.sections import Figure, Table
 
 if TYPE_CHECKING:
@@ -24,25 +26,33 @@ def render_page(report: "Report") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": format_cell, "base64": _base64}
+    environment.filters |= {"cell": format_cell, "measured": format_measured, "base64": _base64}
     environment.tests |= {
         "figure": lambda block: isinstance(block, Figure),
         "table": lambda block: isinstance(block, Table),
     }
-    models = {repr(model): model for section in report.sections for model in section.models}
-    seed = report.settings.get("seed") or 0
-    descriptions = [describe_model(model, seed) for model in models.values()]
+    models = [model for section in report.sections for model in section.models]
+    descriptions = describe_models(models, report.settings.get("seed") or 0)
     return environment.get_template("page.html").render(report=report, descriptions=descriptions)
 
 
-def format_cell(value: object, digits: int = 3) -> str:
-    """Write a number to `digits` significant figures (whole, if large); a missing one as a dash."""
+def format_measured(check: Check) -> str:
+    """Write a check's value and unit, with its uncertainty to the same decimal place."""
+    text = format_cell(check.value)
+    if check.uncertainty > 0 and 1e-4 <= abs(check.value) < 1e9:
+        places = max(0, 2 - math.floor(math.log10(abs(check.value))))
+        text = f"{check.value:,.{places}f} ± {check.uncertainty:,.{places}f}".replace("-", "−")
+    return f"{text} {check.unit}".strip() if check.values else text
+
+
+def format_cell(value: object) -> str:
+    """Write a number to three significant figures (whole, if large); a missing one as a dash."""
     if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
         return "–"
     if not isinstance(value, numbers.Real) or isinstance(value, numbers.Integral):
         return str(value)
     number = float(value)
-    text = f"{number:,.0f}" if 10**digits - 1 <= abs(number) < 1e9 else f"{number:.{digits}g}"
+    text = f"{number:,.0f}" if 999 <= abs(number) < 1e9 else f"{number:.3g}"
     return text.replace("-", "−")
 
 

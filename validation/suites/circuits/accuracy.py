@@ -8,18 +8,18 @@ from leakybayes.circuits import ExpCircuit
 from leakybayes.circuits.circuit import Circuit
 from leakybayes.observers import SequenceModel
 from leakybayes.observers.sequences.gains import LeakyIntegrator
-from leakybayes.validation import plots
-from leakybayes.validation.plots.simulations import draw_predictions
 from leakybayes.validation.report import Check, Figure, Section, at_most
 from leakybayes.validation.suites.circuits.runs import IRREGULAR, Runs, has_clock
 from leakybayes.validation.suites.contract import SuiteOptions
 
 TITLE = "The circuit computes EXP"
-TRIALS = 80
+TRIALS = 120
 
-RATE = Check("Rate circuit", at_most(0.002), "The rate unit follows the EXP formula.")
+RATE = Check("Rate circuit", at_most(0.002), "Without noise, it follows the EXP formula.")
 BINARY = Check("Spiking circuit", at_most(0.010), "The spiking cells follow the EXP formula.")
-M_ARY = Check("Spiking circuit", at_most(0.015), "The same cells, split among more categories, do.")
+M_ARY = Check(
+    "Spiking circuit", at_most(0.015), "The cells follow EXP when shared among more categories."
+)
 FIRING = Check("Mean firing rate", at_most(40), "The cells fire at cortical rates.", unit="Hz")
 HALF_STEP = "The accuracy does not rest on the size of the time step."
 
@@ -113,11 +113,4 @@ def _half_step(runs: Runs) -> Check:
 
 
 def _figure(runs: Runs) -> Figure:
-    figure, (course, scatter) = plots.new_figure(1, 2, width_ratios=[2.4, 1])
-    draw_predictions(course, scatter, runs.results[0], slice(0, TRIALS))
-    plots.letter_panels(figure)
-    caption = (
-        "The model's predictions beside exact Bayes, (a) trial by trial and (b) one against the "
-        "other. Their gap includes that of the EXP formula itself."
-    )
-    return Figure("prediction", figure, caption)
+    return runs.figure("prediction-and-exp", "The model's predictions and EXP's", exact=False)

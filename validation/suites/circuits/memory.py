@@ -6,7 +6,6 @@ import numpy as np
 import xarray as xr
 
 from leakybayes.circuits import ExpCircuit
-from leakybayes.circuits.sequences.base import SequenceCircuit
 from leakybayes.validation import plots
 from leakybayes.validation.plots.recordings import draw_spikes, time_window
 from leakybayes.validation.references import formula_and_exact, predictions
@@ -15,7 +14,8 @@ from leakybayes.validation.suites.circuits.runs import Runs, draw_trials, run_qu
 from leakybayes.validation.suites.contract import SuiteOptions
 
 TITLE = "Activity holds the memory"
-TRIALS, SHOWN_TRIALS = 40, 8
+TRIALS = 40
+SHOWN_OUTCOMES, SHOWN_SILENCE_AFTER = [1, 1, 0, 0, 0, 0, 1, 1], 5
 #: The silence lasts this many time constants of the recurrent synapses.
 SILENT_SYNAPSES = 5
 
@@ -42,9 +42,8 @@ def part(options: SuiteOptions) -> list[Section]:
         "The memory is measured as the regression slope of the circuit's predictions on EXP's, "
         f"with and without {silenced.silence:g} ms of silence after each outcome."
     )
-    figures = [_raster(silenced.replace(silence_every=SHOWN_TRIALS - 2), options)] * (
-        model.level == "spiking"
-    )
+    once = silenced.replace(silence_every=SHOWN_SILENCE_AFTER)
+    figures = [_raster(once, options)] if model.level == "spiking" else []
     return [Section(TITLE, [text, *figures], [check])]
 
 
@@ -56,9 +55,9 @@ def _memory(run: xr.Dataset) -> float:
     return float(np.sum(wanted * found) / np.sum(wanted**2))
 
 
-def _raster(model: SequenceCircuit, options: SuiteOptions) -> Figure:
-    trials = draw_trials(model, SHOWN_TRIALS, options.seed)
-    run = run_quietly(model, trials, options.seed, options, ["spikes"])
+def _raster(model: ExpCircuit, options: SuiteOptions) -> Figure:
+    trials = draw_trials(model, len(SHOWN_OUTCOMES), options.seed).assign(outcome=SHOWN_OUTCOMES)
+    run = run_quietly(model, trials, options.seed, options, ["spikes", "traces"])
     window = time_window(run, slice(None))
     figure, (spikes, readout) = plots.new_figure(
         2, 1, width=10, height=2.5, sharex=True, height_ratios=[2.4, 1]
@@ -67,10 +66,10 @@ def _raster(model: SequenceCircuit, options: SuiteOptions) -> Figure:
     spikes.set_xlabel("")
     formula, _ = formula_and_exact(dict(model))
     seconds = run["trial_time"].values / 1000
-    readout.plot(
-        seconds, predictions(formula, run)[:, 1], "o--", color=plots.COLOURS[1], label="EXP"
-    )
-    readout.plot(seconds, run["prediction"][:, 1], "o", ms=3.5, label="Circuit")
+    traces = {name: run[name].values for name in model.readouts}
+    decoded = model.decode(traces, traces)["prediction"][:, 1]
+    readout.plot(run["time"] / 1000, decoded, lw=1, label="Decoded from the spikes")
+    readout.plot(seconds[1:], predictions(formula, run)[1:, 1], "o", ms=5, label="EXP")
     for second, outcome in zip(seconds, run["outcome"].values, strict=True):
         readout.annotate(
             f" x = {outcome}",
@@ -80,11 +79,11 @@ def _raster(model: SequenceCircuit, options: SuiteOptions) -> Figure:
             fontsize="small",
         )
     readout.margins(y=0.35)
-    plots.label(readout, "Time (s)", "Probability of 1", above=True)
+    plots.label(readout, "Time (s)", "P(x = 1)", above=True)
     plots.letter_panels(figure)
     caption = (
-        "(a) Spikes of every cell; grey lines mark the outcomes x. Memory cells hold their rates "
-        f"between outcomes. After outcome {SHOWN_TRIALS - 2}, all cells are silenced. (b) The "
-        "prediction, read just before each outcome, follows EXP until the silence wipes it."
+        "(a) Spikes; grey lines mark the outcomes x. Memory cells hold their rates between "
+        f"outcomes. After outcome {SHOWN_SILENCE_AFTER}, all cells are silenced. (b) The "
+        "prediction that the spikes carry follows EXP until the silence wipes it."
     )
     return Figure("raster", figure, caption)

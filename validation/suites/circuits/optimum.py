@@ -1,7 +1,6 @@
 """With the closed-form gains, how near does the circuit come to exact Bayes?"""
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from leakybayes.validation.sweeps import sweep
 from leakybayes.validation.sweeps.plots import draw_heat_map
 
 TITLE = "Optimal gains bring it closer to exact Bayes"
-TRIALS, SWEEP_TRIALS = 300, 80
+TRIALS, SWEEP_TRIALS = 400, 100
 #: The sweep's trials come this fast, in ms, to save time.
 SWEEP_GAP = 250.0
 #: Below this α the paper's formula is nearer to exact Bayes than spiking noise allows.
@@ -46,38 +45,33 @@ def part(options: SuiteOptions) -> list[Section]:
         reason = "The model has no recurrent and input gain for an α between 0 and 1."
         return [Section(TITLE, checks=[BEATS_FORMULA.skip(reason), MINIMUM.skip(reason)])]
     if options.model is None:
-        checks, table = at_stated_limits(model, options)
+        runs = [Runs(model.replace(alpha=alpha), options, TRIALS) for alpha in LIMITS]
+        checks = list(map(at_stated_limit, runs))
     else:
-        checks, table = against_formula(model, options)
+        runs = [Runs(model, options, TRIALS)]
+        checks = [against_formula(model, runs[0])]
     minimum, figure = gain_sweep(model, options)
     text = (
         "The paper sets the gains to β = α(1 − G) and κ = αG. The best linear predictor has "
         "other gains, also in closed form, which gains='optimal' selects."
     )
-    return [Section(TITLE, [text, table, figure], [*checks, minimum])]
+    return [Section(TITLE, [text, _table(runs), _predictions(runs[0]), figure], [*checks, minimum])]
 
 
-def at_stated_limits(model: LeakyIntegrator, options: SuiteOptions) -> tuple[list[Check], Table]:
-    checks, rows = [], []
-    for alpha, limit in LIMITS.items():
-        runs = Runs(model.replace(alpha=alpha), options, TRIALS)
-        rows.append(_errors_to_dbm(runs))
-        claim = Check(f"Spiking circuit: RMSE to DBM, α = {alpha}", at_most(limit), "")
-        claim = replace(claim, meaning=BEATS_FORMULA.meaning)
-        checks.append(claim.score(rows[-1]["Circuit"], fault=runs.fault))
-    return checks, _table(rows)
+def at_stated_limit(runs: Runs) -> Check:
+    alpha = dict(runs.model)["alpha"]
+    name = f"Spiking circuit: RMSE to DBM, α = {alpha}"
+    claim = Check(name, at_most(LIMITS[alpha]), BEATS_FORMULA.meaning)
+    return claim.score(_errors_to_dbm(runs)["Model"], fault=runs.fault)
 
 
-def against_formula(model: LeakyIntegrator, options: SuiteOptions) -> tuple[list[Check], Table]:
-    runs = Runs(model, options, TRIALS)
-    errors = _errors_to_dbm(runs)
+def against_formula(model: LeakyIntegrator, runs: Runs) -> Check:
     if model.effective_gains != optimal_gains(model.alpha, model.prior_gain):
-        check = BEATS_FORMULA.skip("The model does not use the optimal gains.")
-    elif model.alpha < LEAST_ALPHA:
-        check = BEATS_FORMULA.skip(f"Below α = {LEAST_ALPHA} the paper's formula is nearly exact.")
-    else:
-        check = BEATS_FORMULA.score(errors["Circuit"] / errors["Paper's formula"], fault=runs.fault)
-    return [check], _table([errors])
+        return BEATS_FORMULA.skip("The model does not use the optimal gains.")
+    if model.alpha < LEAST_ALPHA:
+        return BEATS_FORMULA.skip(f"Below α = {LEAST_ALPHA} the paper's formula is nearly exact.")
+    errors = _errors_to_dbm(runs)
+    return BEATS_FORMULA.score(errors["Model"] / errors["Paper's formula"], fault=runs.fault)
 
 
 def gain_sweep(model: LeakyIntegrator, options: SuiteOptions) -> tuple[Check, Figure]:
@@ -120,12 +114,20 @@ def _errors_to_dbm(runs: Runs) -> dict[str, np.ndarray]:
 
     return {
         "α": np.array(world["alpha"]),
-        "Circuit": runs.rmse_to(exact),
+        "Model": runs.rmse_to(exact),
         "Paper's formula": error_of(EXP(**world)),
         "Formula with optimal gains": error_of(EXP(**world, gains="optimal")),
     }
 
 
-def _table(rows: list[dict[str, np.ndarray]]) -> Table:
-    means = pd.DataFrame([{name: values.mean() for name, values in row.items()} for row in rows])
-    return Table(means, "RMSE to exact Bayes (DBM), on the same trials.", "error-to-dbm")
+def _table(cases: list[Runs]) -> Table:
+    means = [{name: v.mean() for name, v in _errors_to_dbm(runs).items()} for runs in cases]
+    return Table(pd.DataFrame(means), "RMSE to exact Bayes, on the same trials.", "error-to-dbm")
+
+
+def _predictions(runs: Runs) -> Figure:
+    model = dict(runs.model)
+    caption = (
+        f"Predictions with gains={model['gains']!r} at α = {model['alpha']:g}, and exact Bayes"
+    )
+    return runs.figure("prediction-and-exact", caption, exact=True)

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from leakybayes.circuits import ExpCircuit
 from leakybayes.errors import ParameterError
 from leakybayes.validation import plots
-from leakybayes.validation.report import Check, Figure, Section, at_most
-from leakybayes.validation.suites.circuits.runs import Runs
+from leakybayes.validation.report import Check, Figure, Section, Table, at_most
+from leakybayes.validation.suites.circuits.runs import IRREGULAR, Runs
 from leakybayes.validation.suites.contract import SuiteOptions
 
 TITLE = "What degrades it"
-TRIALS = 24
+TRIALS = 40
 
 #: Each parameter's axis label and values.
 VARIED: dict[str, tuple[str, Sequence[float]]] = {
@@ -22,9 +23,9 @@ VARIED: dict[str, tuple[str, Sequence[float]]] = {
     "noise": ("Membrane noise (thresholds)", (0.02, 0.1, 0.2, 0.4)),
     "mistuning": (
         "Relative error of the recurrent weights",
-        (-0.05, -0.02, -0.01, 0, 0.01, 0.02, 0.05),
+        (-0.03, -0.01, -0.003, 0, 0.003, 0.01, 0.03),
     ),
-    "lesion": ("Fraction of cells lost", (0, 0.02, 0.05, 0.2, 0.5)),
+    "lesion": ("Fraction of cells lost", (0, 0.01, 0.05, 0.2, 0.5)),
 }
 
 AVERAGING = Check(
@@ -61,7 +62,9 @@ def part(options: SuiteOptions) -> list[Section]:
         "at a time: the mean and standard error over seeds. A cross marks runs that report a "
         "fault, such as saturation."
     )
-    blocks = [Figure("robustness", figure, caption)]
+    blocks: list[Figure | Table] = [Figure("robustness", figure, caption)]
+    if options.model is None:
+        blocks.append(_leaks(model, options))
     return [Section(TITLE, blocks, [averaging(curves[0])])]
 
 
@@ -84,6 +87,20 @@ def averaging(cells: Curve) -> Check:
     x = np.log(cells.values) - np.log(cells.values).mean()
     with np.errstate(all="ignore"):
         return AVERAGING.score(np.log(cells.errors) @ x / (x @ x))
+
+
+def _leaks(model: ExpCircuit, options: SuiteOptions) -> Table:
+    spacings = {"Outcomes 1 s apart": None, "0.5 to 3 s apart": IRREGULAR}
+    rows = [
+        {"Leak": name}
+        | {
+            column: Runs(model.replace(leak=leak), options, TRIALS, spacing).rmse_to_exp().mean()
+            for column, spacing in spacings.items()
+        }
+        for leak, name in (("gated", "At each outcome"), ("clock", "By the clock"))
+    ]
+    caption = "RMSE to EXP when the leak is gated, and when it runs all the time as in the paper."
+    return Table(pd.DataFrame(rows), caption, "gated-and-clock-leak")
 
 
 def _draw(axes: Axes, curves: Sequence[Curve]) -> None:

@@ -11,11 +11,14 @@ from leakybayes.errors import LeakyBayesWarning
 from leakybayes.observers import SequenceModel
 from leakybayes.simulation import simulate
 from leakybayes.tasks import ChangePoint
+from leakybayes.validation import plots
+from leakybayes.validation.plots.simulations import draw_predictions
 from leakybayes.validation.references import formula_and_exact, predictions, rmse
-from leakybayes.validation.report import Check
+from leakybayes.validation.report import Check, Figure
 from leakybayes.validation.suites.contract import SuiteOptions
 
 SEEDS = 3
+SHOWN_TRIALS = 80
 IRREGULAR = (500.0, 3000.0)
 
 Spacing = tuple[float, float]
@@ -23,7 +26,7 @@ Spacing = tuple[float, float]
 
 def regular_spacing(model: SequenceModel, wanted: float = 1000.0) -> Spacing:
     """Return an even spacing of onsets (ms) that suits the model."""
-    gap = getattr(model, "period") if has_clock(model) else wanted  # noqa: B009
+    gap = dict(model).get("period", wanted) if has_clock(model) else wanted
     gap = max(gap, getattr(model, "least_gap", 0.0))
     return gap, gap
 
@@ -88,3 +91,10 @@ class Runs:
     def follows_exp(self, check: Check) -> Check:
         """Score a check with the RMSE to EXP."""
         return check.score(self.rmse_to_exp(), fault=self.fault)
+
+    def figure(self, name: str, subject: str, *, exact: bool) -> Figure:
+        """Draw the first run beside exact Bayes, or else beside EXP."""
+        figure, (course, scatter) = plots.new_figure(1, 2, width_ratios=[2.4, 1])
+        draw_predictions(course, scatter, self.results[0], slice(SHOWN_TRIALS), exact=exact)
+        plots.letter_panels(figure)
+        return Figure(name, figure, f"{subject}: (a) trial by trial, (b) one against the other.")
