@@ -76,7 +76,7 @@ class Stage:
     def observers(self, alpha: float) -> dict[str, Model]:
         """Return the binary observers; the fitted ones match the DBM on trials of their own."""
         cast, task = self.cast, ChangePoint(alpha=alpha)
-        training = self.trials(task, self.length(30_000, 10_000), "training")
+        training = self.trials(task, self.length(100_000, 40_000), "training")
         exact = cast.exact(alpha=alpha)
         reports = training.table[["outcome"]].assign(report=predictions(exact, training)[:, 1])
 

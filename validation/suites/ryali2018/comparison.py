@@ -17,6 +17,7 @@ from leakybayes.validation.suites.ryali2018.cast import (
     CIRCUIT,
     COLOUR,
     EXACT,
+    FORMULA,
     Stage,
 )
 
@@ -37,11 +38,11 @@ class Comparison:
     def accuracy(self, name: str) -> float:
         """The expected fraction correct of picking the likelier outcome.
 
-        It is the DBM's, plus the difference on the trials that this model did, which removes most
-        of the sampling error from a short run.
+        The circuit's is EXP's plus their difference on the trials that both did, which removes
+        most of the sampling error from its short run.
         """
-        own, exact = self._chance_correct(name), self._chance_correct(EXACT)
-        return float(exact.mean() + (own - exact[: own.size]).mean())
+        own, formula = self._chance_correct(name), self._chance_correct(FORMULA)
+        return float(formula.mean() + (own - formula[: own.size]).mean())
 
     def _chance_correct(self, name: str) -> np.ndarray:
         side = np.sign(self.predictions[name] - 0.5)

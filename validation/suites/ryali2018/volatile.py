@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.lib.stride_tricks import sliding_window_view
 
 from leakybayes.observers.sequences.gains import optimal_gains
 from leakybayes.tasks import ChangePoint
@@ -33,7 +34,7 @@ from leakybayes.validation.suites.ryali2018.comparison import (
 
 ALPHA, ALPHAS, CIRCUIT_ALPHAS = 0.7, (0.1, 0.3, 0.5, 0.7, 0.8, 0.9), (0.3, 0.7, 0.9)
 FOUR = (1, 1, 1, 1)
-LAGS, SHOWN = 12, 60
+REGRESSORS, LAGS, SHOWN = 40, 12, 60
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def part(options: SuiteOptions) -> list[Section]:
         "Figure 1, at α = 0.7 with a uniform prior. (a) Predictions; ticks mark outcomes of 1. "
         "(b) The DBM's learning rate; ticks mark change points. (c) EXP against the DBM. "
         "(d) Regression of each prediction on earlier outcomes. (e) Accuracy of picking the "
-        "likelier outcome; the circuit's is the DBM's plus their difference on its shorter run. "
+        "likelier outcome; the circuit's is EXP's plus their difference on its shorter run. "
         "(f) Four categories, one colour each: DBM solid, EXP dashed, circuit dots."
     )
     blocks: list[str | Figure | Table] = [
@@ -80,11 +81,12 @@ def part(options: SuiteOptions) -> list[Section]:
 def measure(stage: Stage) -> Findings:
     by_alpha = {a: compare_at(stage, a, circuit=a in CIRCUIT_ALPHAS) for a in ALPHAS}
     main, cast = by_alpha[ALPHA], stage.cast
-    history = np.lib.stride_tricks.sliding_window_view(main.trials.numbers("outcome")[:-1], LAGS)
+    history = sliding_window_view(main.trials.numbers("outcome")[:-1], REGRESSORS)
     design = np.column_stack([history[:, ::-1], np.ones(len(history))])
     names = (EXACT, FORMULA, DELTA)
-    targets = np.column_stack([main.predictions[name][LAGS:] for name in names])
-    weights = dict(zip(names, np.linalg.lstsq(design, targets)[0][:LAGS].T, strict=True))
+    targets = np.column_stack([main.predictions[name][REGRESSORS:] for name in names])
+    coefficients = np.linalg.solve(design.T @ design, design.T @ targets)
+    weights = dict(zip(names, coefficients[:LAGS].T, strict=True))
 
     trials = stage.trials(ChangePoint(alpha=ALPHA, prior=FOUR), stage.length(1000, 150))
     four = {
@@ -135,7 +137,9 @@ def checks(found: Findings) -> list[Check]:
             "1e: accuracy of the DBM less FBM's", at_least(0.05), "Recent outcomes are informative."
         ).score(main.accuracy(EXACT) - main.accuracy(FIXED)),
         Check(
-            "1f: RMSE of EXP to the DBM, four categories", at_most(0.025), "So it is for m > 2."
+            "1f: RMSE of EXP to the DBM, four categories",
+            at_most(0.025),
+            "EXP is near exact Bayes for m > 2.",
         ).score(rmse(found.four[FORMULA], found.four[EXACT])),
         Check(
             "1f: RMSE of the spiking circuit to EXP, four categories",
