@@ -116,7 +116,8 @@ class Agent(Model):
 
     def trained(self) -> Weights:
         """Return the trained weights, training only if this has not been done before."""
-        key = json.dumps([self._recipe(), self.weights])
+        written = Path(self.weights).stat().st_mtime_ns if self.weights else None
+        key = json.dumps([self._recipe(), self.weights, written])
         if key not in _trained:
             if len(_trained) >= REMEMBERED_AGENTS:
                 del _trained[next(iter(_trained))]
