@@ -237,10 +237,15 @@ def _run_job(token: str, pickled: bytes, job: Any) -> Any:
 
 def _limit_blas() -> contextlib.AbstractContextManager[Any]:
     """Allow one thread from now on or, in a ``with`` statement, until its end."""
-    import scipy.linalg  # noqa: F401 - SciPy has its own BLAS, and only a loaded one is limited.
+    return _thread_pools().limit(limits=1)
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 - SciPy has its own BLAS, and only a loaded one is found.
     import threadpoolctl
 
-    return threadpoolctl.threadpool_limits(1)
+    return threadpoolctl.ThreadpoolController()
 
 
 def _follow_parent(parent: int) -> None:

@@ -15,6 +15,7 @@ def exact_observer(run: Run) -> MagnitudeObserver | None:
     """Return the observer with the model's noise that knows the task's prior and cost.
 
     For a table, those are each subject's stimuli and `cost_shift`, provided that it is constant.
+    A quadratic cost's floor is ignored, which makes this the least-squares observer.
     """
     if run.exact is not None:
         return run.exact if isinstance(run.exact, MagnitudeObserver) else None
@@ -23,7 +24,9 @@ def exact_observer(run: Run) -> MagnitudeObserver | None:
     if None in noise.values():
         return None
     if isinstance(run.task, Reproduction):
-        return kind(run.task.prior, cost=run.task.cost, **noise)
+        cost = run.task.cost
+        cost = QuadraticCost(shift=cost.shift) if isinstance(cost, QuadraticCost) else cost
+        return kind(run.task.prior, cost=cost, **noise)
     shifts = run.share("shifts", lambda: np.unique(_shifts(run)))
     if len(shifts) > 1 or "cost_function" in run.trials:
         return None
