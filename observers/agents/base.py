@@ -18,6 +18,7 @@ from leakybayes.model import Model, Output, RunOptions
 from leakybayes.observers.agents import storage
 from leakybayes.observers.agents.experience import Experience, ExplorationRule, explore
 from leakybayes.observers.agents.storage import Weights
+from leakybayes.observers.agents.switches import fading, find_switches
 from leakybayes.parameters import parameter
 from leakybayes.progress import Advance, progress_bar
 from leakybayes.provenance import provenance, stored
@@ -108,8 +109,10 @@ class Agent(Model):
         weights, count = self.initial_weights(), self.training_trials
         if count == 0:
             return weights
-        trials = Trials(self.task.sample(count, seed=self.training_seed))
-        experience = self._experience(trials, payoffs(trials), None, self.training_seed)
+        stimuli = self.task.stimuli(count, random_stream(self.training_seed, "task"))
+        shift, *rule = self._cost.columns().values()
+        pay = Payoffs(stimuli + shift, *(np.full(count, float(part)) for part in rule))
+        experience = self._experience(stimuli, pay, None, self.training_seed)
         with progress_bar(f"Training {type(self).__name__}", count) as advance:
             replay = random_stream(self.training_seed, "replay")
             return self.learn(weights, experience, None, replay, advance)
@@ -139,15 +142,11 @@ class Agent(Model):
         return agent.replace(weights=path)
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
-        trials.require(trials.numbers("stimulus") > 0, "stimulus", "an interval above 0 ms")
-        assert isinstance(self.task.cost, QuadraticCost)
-        pay = payoffs(trials, self.task.cost)
-        switches = self._switches(trials, pay)
-        marks = np.union1d(switches, trials.bounds)
-        began = np.repeat(marks[:-1], np.diff(marks))
-        decay = (1 - self.exploration_decay) ** (np.arange(len(trials)) - began)
-        chance = np.isin(began, switches) * self.exploration * decay
-        experience = self._experience(trials, pay, chance, options.seed)
+        stimuli, pay = trials.numbers("stimulus"), payoffs(trials, self._cost)
+        trials.require(stimuli > 0, "stimulus", "an interval above 0 ms")
+        switches = find_switches(trials, pay, self._cost if self.learns_from == "switch" else None)
+        chance = self.exploration * fading(switches, trials.bounds, self.exploration_decay)
+        experience = self._experience(stimuli, pay, chance, options.seed)
 
         trained = self.trained()
         experience.estimate[:] = self.greedy(trained, experience.measurement)
@@ -168,26 +167,17 @@ class Agent(Model):
             output.faults.append("its weights are no longer finite")
         return output.add("reward", pay.reward(response))
 
-    def _switches(self, trials: Trials, pay: Payoffs) -> np.ndarray:
-        """Return the rows at which the agent is told that the task has changed."""
+    @property
+    def _cost(self) -> QuadraticCost:
         assert isinstance(self.task.cost, QuadraticCost)
-        cost, starts = self.task.cost, trials.bounds[:-1]
-        shift = np.round(pay.target - trials.numbers("stimulus"), 6)
-        changed = (np.diff(shift, prepend=0) != 0) | (np.diff(pay.curvature, prepend=0) != 0)
-        if "condition" in trials:
-            changed |= np.diff(trials.table["condition"].factorize()[0], prepend=0) != 0
-        familiar = np.isclose(shift[starts], cost.shift) & np.isclose(
-            pay.curvature[starts], cost.scale * cost.curvature, atol=0
-        )
-        changed[starts] = ~familiar | (self.learns_from == "start")
-        return np.flatnonzero(changed)
+        return self.task.cost
 
     def _experience(
-        self, trials: Trials, pay: Payoffs, chance: np.ndarray | None, seed: int
+        self, stimuli: np.ndarray, pay: Payoffs, chance: np.ndarray | None, seed: int
     ) -> Experience:
         """Draw the noise of trials that explore with probability `chance` (None: always)."""
-        count, rng = len(trials), random_stream(seed, "agent")
-        measurement = trials.numbers("stimulus") * rng.normal(1, self.wm, count)
+        count, rng = stimuli.size, random_stream(seed, "agent")
+        measurement = stimuli * rng.normal(1, self.wm, count)
         production = rng.normal(1, self.wp, count)
         explores = np.ones(count, bool) if chance is None else rng.random(count) < chance
         stretch, push = explore(self.exploration_rule, explores, self.wm, self.estimate_range, rng)

@@ -3,13 +3,14 @@
 import abc
 import contextlib
 import importlib.util
+import itertools
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from leakybayes.errors import MissingExtraError
 from leakybayes.observers.agents import storage
-from leakybayes.observers.agents.base import Agent
+from leakybayes.observers.agents.base import MAX_TRAINING_TRIALS, Agent
 from leakybayes.observers.agents.experience import Experience, ExplorationRule
 from leakybayes.observers.agents.storage import Weights
 from leakybayes.parameters import parameter
@@ -50,7 +51,7 @@ class DeepAgent(Agent):
     def initial_weights(self) -> Weights:
         rng, weights = random_stream(self.training_seed, "weights"), {}
         for stack, sizes in self._layer_sizes().items():
-            for layer, shape in enumerate(zip(sizes, sizes[1:], strict=False)):  # noqa: RUF007
+            for layer, shape in enumerate(itertools.pairwise(sizes)):
                 reach = shape[0] ** -0.5
                 weights[f"{stack}_weight{layer}"] = rng.uniform(-reach, reach, shape)
                 weights[f"{stack}_bias{layer}"] = rng.uniform(-reach, reach, shape[1])
@@ -109,7 +110,6 @@ class DeepAgent(Agent):
         path = storage.cache_path(self._recipe())
         if path.is_file():
             return self._read(path)
-        self._checked_networks()
         weights = self.train()
         with contextlib.suppress(OSError):  # Without a writable cache, it only trains again.
             self._write(weights, path)
@@ -127,7 +127,7 @@ class DQN(DeepAgent):
     """
 
     discount: float = parameter(0.0001, "γ, the weight of the next trial's value", ge=0, lt=1)
-    training_trials: int = parameter(1_000_000, "Trials of training", ge=0, le=20_000_000)
+    training_trials: int = parameter(1_000_000, "Trials of training", ge=0, le=MAX_TRAINING_TRIALS)
     estimate_bins: int = parameter(50, "Estimates to choose from", ge=2, le=1000)
 
     def _networks(self) -> "Networks":

@@ -42,7 +42,7 @@ def explore(
     if rule == "uniform":
         return 1.0 - explores, explores * rng.uniform(*estimate_range, count)
     if rule == "gaussian":
-        return rng.normal(1, wm * explores), np.zeros(count)
+        return 1 + wm * rng.standard_normal(count) * explores, np.zeros(count)
     from scipy.signal import lfilter
 
     drift = lfilter([DRIFT_STEP], [1, DRIFT_DECAY - 1], rng.standard_normal(count))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -46,4 +47,5 @@ def cache_path(recipe: dict[str, Any]) -> Path:
     """Return where the result of this training is kept between runs."""
     text = json.dumps([recipe, versions()["leakybayes"]], sort_keys=True)
     name = f"{recipe['type']}-{hashlib.sha256(text.encode()).hexdigest()[:20]}.nc"
-    return platformdirs.user_cache_path("leakybayes") / "agents" / name
+    folder = os.environ.get("LEAKYBAYES_CACHE") or platformdirs.user_cache_dir("leakybayes")
+    return Path(folder, "agents", name)

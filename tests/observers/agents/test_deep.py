@@ -16,7 +16,7 @@ MEASUREMENTS = np.linspace(450, 1100, 50)
 
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path)
+    monkeypatch.setenv("LEAKYBAYES_CACHE", str(tmp_path))
 
 
 @pytest.fixture
