@@ -1,6 +1,8 @@
 """The `leakybayes` program. Commands import their libraries when run, to keep --help quick."""
 
+import gc
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -24,8 +26,14 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     """Run the command line; a problem that the user can fix is one line, with exit status 2."""
+    # Importing the libraries makes many objects and no garbage; searching it took a third of a run.
+    gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every encoding has α.
     try:
         app()
     except (LeakyBayesError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()

@@ -5,8 +5,7 @@ import dataclasses
 import numpy as np
 import xarray as xr
 
-from leakybayes.circuits import ExpCircuit, Network, SequenceCircuit
-from leakybayes.circuits.network import names_in
+from leakybayes.circuits import ExpCircuit, Network, SequenceCircuit, start
 from leakybayes.validation.report import Check, Section, at_least, at_most
 from leakybayes.validation.suites.circuits.runs import draw_trials, regular_spacing, run_quietly
 from leakybayes.validation.suites.contract import SuiteOptions
@@ -44,7 +43,7 @@ def part(options: SuiteOptions) -> list[Section]:
     network = quiet.describe(options.seed)
     record = ["spikes"] if network.spiking_groups else []
     if _is_noisy(network):
-        reason = "The circuit still draws random numbers at noise = 0."
+        reason = "The circuit is still noisy at noise = 0."
         checks = [SPIKES.skip(reason), PREDICTIONS.skip(reason)]
     else:
         fast, reference = _on_both_engines(quiet, options, record)
@@ -84,12 +83,11 @@ def _on_both_engines(
 
 
 def _is_noisy(network: Network) -> bool:
-    code = [
-        text for g in network.groups for text in (g.equations, g.each_step, g.threshold, g.reset)
-    ]
-    return any(
-        name in ("xi", "rand", "randn") or name.startswith("xi_") for name in names_in(*code)
-    )
+    """Whether a few steps end in another state when only the noise's seed differs."""
+    one, other = (start(network, seed=seed) for seed in (0, 1))
+    for simulator in (one, other):
+        simulator.run(10 * network.dt)
+    return not all(np.array_equal(one[name], other[name], equal_nan=True) for name in one.shapes)
 
 
 def _firing(run: xr.Dataset) -> np.ndarray:
