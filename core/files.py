@@ -1,12 +1,17 @@
 """Saving and loading results. A file is written whole or not at all."""
 
+import atexit
 import contextlib
+import functools
 import os
 import secrets
+import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+import platformdirs
 import xarray as xr
 
 from leakybayes.errors import FileFormatError
@@ -31,6 +36,19 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """Return the user's cache folder, or a private temporary one if that cannot be written."""
+    folder = Path(os.environ.get("LEAKYBAYES_CACHE") or platformdirs.user_cache_dir("leakybayes"))
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        folder = Path(tempfile.mkdtemp(prefix="leakybayes-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def write_text(text: str, path: PathLike) -> None:

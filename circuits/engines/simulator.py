@@ -132,13 +132,15 @@ class Simulator(abc.ABC):
         return steps.astype(np.int64) + self.step
 
     def _events(self, inputs: Mapping[str, Steps]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        times, positions, values = [np.empty(0)], [np.empty(0, np.int64)], [np.empty(0)]
-        for name, course in inputs.items():
+        sizes = [np.size(course.times) for course in inputs.values()]
+        times, positions, values = np.empty((3, sum(sizes)))
+        end = 0
+        for size, (name, course) in zip(sizes, inputs.items(), strict=True):
             if name not in self.network.inputs:
                 raise ParameterError(unknown_name("input", name, self.network.inputs))
-            times.append(np.ravel(course.times))
-            positions.append(np.full(times[-1].size, self.network.inputs.index(name)))
-            values.append(np.full(times[-1].size, course.values, dtype=float))
-        steps = self._steps(np.concatenate(times))
-        order = np.argsort(steps, kind="stable")
-        return steps[order], np.concatenate(positions)[order], np.concatenate(values)[order]
+            part, end = slice(end, end + size), end + size
+            times[part], values[part] = course
+            positions[part] = self.network.inputs.index(name)
+        steps = self._steps(times)
+        order = steps.argsort(kind="stable")
+        return steps[order], positions[order].astype(np.int64), values[order]

@@ -35,7 +35,9 @@ def brian_network(network: Network, codeobj_class: Any = None) -> Any:
             )
             _set_values(cells, group.values)
             for name in shared_names_used(network, group):
-                setattr(cells, name, brian2.linked_var(built[SIGNALS], name))
+                # The NumPy target cannot mask a scalar by refractoriness, as `each_step` may ask.
+                index = np.zeros(group.size, int) if name in names_in(group.each_step) else None
+                setattr(cells, name, brian2.linked_var(built[SIGNALS], name, index=index))
             if group.each_step:
                 _every_step(
                     cells, group.each_step, f"{group.name}_each_step", "after_groups", order

@@ -130,7 +130,7 @@ def _synapse_body(network: Network, link: Projection, groups: dict[str, Any]) ->
 
 def _integration(cells: Any, translator: Translator) -> list[str]:
     cells._network = "never run"  # Else Brian2 warns of an unused object.
-    for equation in cells.equations.values():
+    for equation in cells.user_equations.values():
         for flag in {"constant over dt", "linked"}.intersection(equation.flags):
             raise refuse(cells.name, f"the flag ({flag}) of {equation.varname}")
     if str(cells.method_choice).startswith("gsl"):

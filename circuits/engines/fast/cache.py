@@ -1,13 +1,9 @@
 """Compiled kernels, kept on disk by the structure of the network."""
 
-import atexit
 import functools
 import hashlib
 import importlib.util
-import os
-import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Hashable
 from pathlib import Path
@@ -15,10 +11,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-import platformdirs
 
 from leakybayes.circuits.network import Network, Values
-from leakybayes.files import write_text
+from leakybayes.files import cache_folder, write_text
 from leakybayes.provenance import versions
 
 _loaded: dict[Hashable, ModuleType] = {}
@@ -69,7 +64,7 @@ def _kinds(values: Values) -> list[tuple[Any, ...]]:
 
 def _load(network: Network, key: Hashable) -> ModuleType:
     digest = hashlib.sha256(repr((key, _engine_version())).encode()).hexdigest()
-    path = _folder() / f"leakybayes_kernel_{digest[:24]}.py"
+    path = cache_folder() / f"leakybayes_kernel_{digest[:24]}.py"
     if not path.exists():
         # Only a new structure needs Brian2, which takes a second to import.
         from leakybayes.circuits.engines.fast.source import kernel_source
@@ -87,16 +82,3 @@ def _engine_version() -> tuple[str, ...]:
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     own = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return own, versions()["brian2"], versions()["numba"]
-
-
-@functools.cache
-def _folder() -> Path:
-    """Return the user's cache folder, or a private temporary one if that cannot be written."""
-    folder = Path(os.environ.get("LEAKYBAYES_CACHE") or platformdirs.user_cache_dir("leakybayes"))
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        folder = Path(tempfile.mkdtemp(prefix="leakybayes-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder

@@ -1,0 +1,52 @@
+import json
+import pickle
+
+import pytest
+
+from leakybayes.catalog import find_class, from_plain, to_plain
+from leakybayes.errors import ParameterError
+from leakybayes.observers import BLS, EXP
+from leakybayes.tasks import Uniform
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: EXP(alpah=0.5), "EXP: unknown parameter 'alpah'; did you mean 'alpha'"),
+        (lambda: EXP(alpha=1.5), r"alpha should be less than or equal to 1 \(got 1.5\)"),
+        (lambda: EXP(alpha=float("nan")), "alpha"),
+        (lambda: EXP(prior=(0, 1)), r"^EXP: prior should be greater [^;]*\(got 0\)$"),
+        (lambda: EXP(0.5), "by name"),
+        (lambda: Uniform(1, 2, low=1), "once"),
+        (lambda: Uniform(1), "high is required"),
+        (lambda: EXP().replace(alpha=2), "alpha"),
+        (lambda: EXP().replace(**{"alpha.mean": 2}), "alpha.mean"),
+    ],
+)
+def test_errors_name_the_class_and_parameter(build, message):
+    with pytest.raises(ParameterError, match=message):
+        build()
+
+
+def test_models_are_frozen_values():
+    model = EXP(alpha=0.5, prior=[1, 2])
+    with pytest.raises(ValueError, match="frozen"):
+        model.alpha = 0.6
+    assert {model: 1}[pickle.loads(pickle.dumps(model))] == 1
+
+
+def test_nested_parameters_can_be_replaced_and_stored():
+    model = BLS(prior=Uniform(500, 900)).replace(wm=0.2, **{"prior.high": 1000})
+    assert (model.wm, model.prior) == (0.2, Uniform(500, 1000))
+    assert from_plain(json.loads(json.dumps(to_plain(model)))) == model
+
+
+@pytest.mark.parametrize("name", ["os.system", "read_trials", "Group"])
+def test_a_stored_name_finds_only_parameter_classes(name):
+    with pytest.raises(ParameterError, match="unknown model"):
+        find_class(name)
+
+
+def test_a_function_cannot_be_rebuilt():
+    with pytest.raises(ParameterError, match="len is not stored"):
+        from_plain(to_plain(len))
