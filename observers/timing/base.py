@@ -1,6 +1,6 @@
 """The ideal observer of a magnitude: measure it, estimate it, produce it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from leakybayes.tasks.timing import Cost, Empirical, Prior, QuadraticCost, Repro
 from leakybayes.tasks.timing.priors import normal_density
 from leakybayes.trials import Trials, TrialsLike
 
-#: Expected reward is summed in batches of this many stimuli times measurements.
+#: Averages are taken in batches of this many stimuli times measurements.
 BATCH = 2**20
 LAPSE_NODES = 2000
 
@@ -116,17 +116,20 @@ class MagnitudeObserver(Model):
         cost, flat = cost or self.cost or self.default_cost(), self._check(stimuli).reshape(-1, 1)
         if self.lapse and isinstance(cost, QuadraticCost) and not cost.truncate:
             raise UnsupportedError("lapses have no mean squared error: use a truncated cost")
-        grid, (measurement, production) = self._grid(flat), self.noises
-        estimates = grid.estimates[0]
-        strays = self.lapses().quantile((np.arange(LAPSE_NODES) + 0.5) / LAPSE_NODES)
-        rewards = []
-        for batch in np.array_split(flat, 1 + len(flat) * len(estimates) // BATCH):
-            chances = grid.widths * normal_density(grid.measurements, batch, measurement.sd(batch))
-            reward = (chances * cost.expected(estimates, production.sd(estimates), batch)).sum(1)
-            if self.lapse:
-                reward += self.lapse * (cost.reward(strays, batch).mean(axis=1) - reward)
-            rewards.append(reward)
-        return np.concatenate(rewards).reshape(np.shape(stimuli))
+        rewards = self._average(cost.expected, flat)
+        if self.lapse:
+            strays = self.lapses().quantile((np.arange(LAPSE_NODES) + 0.5) / LAPSE_NODES)
+            lapsing = np.array([cost.reward(strays, stimulus).mean() for stimulus in flat])
+            rewards += self.lapse * (lapsing - rewards)
+        return rewards.reshape(np.shape(stimuli))
+
+    def response_moments(self, stimuli: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean and SD of the response to each stimulus, lapses aside."""
+        flat = self._check(stimuli).reshape(-1, 1)
+        mean = self._average(lambda estimate, sd, stimulus: estimate, flat)
+        square = self._average(lambda estimate, sd, stimulus: estimate**2 + sd**2, flat)
+        sd = np.sqrt(np.maximum(square - mean**2, 0))
+        return mean.reshape(np.shape(stimuli)), sd.reshape(np.shape(stimuli))
 
     def mean_reward(self, task: Reproduction) -> float:
         """Return the expected reward a trial in a task, whatever this observer believes."""
@@ -183,6 +186,16 @@ class MagnitudeObserver(Model):
     def _grid(self, stimuli: np.ndarray) -> Grid:
         span = stimuli.min(), stimuli.max()
         return measurement_grid(span, self.decision_rule(), *self.noises, self.offset)
+
+    def _average(self, value: Callable[..., np.ndarray], stimuli: np.ndarray) -> np.ndarray:
+        """Average ``value(estimate, response SD, stimulus)`` over measurements, for a column."""
+        grid, (measurement, production) = self._grid(stimuli), self.noises
+        estimates, means = grid.estimates[0], []
+        for batch in np.array_split(stimuli, 1 + len(stimuli) * len(estimates) // BATCH):
+            chances = grid.widths * normal_density(grid.measurements, batch, measurement.sd(batch))
+            values = value(estimates, production.sd(estimates), batch)
+            means.append((chances * values).sum(axis=1) / chances.sum(axis=1))
+        return np.concatenate(means)
 
     def _known_prior(self) -> Prior:
         if self.prior is None:

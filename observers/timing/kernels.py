@@ -61,11 +61,13 @@ def sum_over_measurements(
     growth: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill the rows of `out` with log p (Eq 16) and its derivatives: by log noises, and by offset.
+    """Fill the rows of `out` with log p (Eq 16) and its derivatives.
 
-    `sharpnesses` and `precisions` are 1/SD of the measurement and of the response. The last five
-    inputs are ``(row, measurement)``, with one row for all trials or one for each.
+    Those are by the log of each noise (the policy held still), by an offset, and along each of
+    `estimate_slopes`. `sharpnesses` and `precisions` are 1/SD of the measurement and the response.
+    The last five inputs end in ``(row, measurement)``, with one row for all trials or one for each.
     """
+    pulls = np.empty(measurements.size)
     for trial in range(stimuli.size):
         row = trial if estimates.shape[0] > 1 else 0
         stimulus, response, sharpness = stimuli[trial], responses[trial], sharpnesses[trial]
@@ -79,12 +81,17 @@ def sum_over_measurements(
             zm = (measurements[j] - stimulus) * sharpness
             zp = (response - estimates[row, j]) * precisions[row, j]
             weight = _exp(log_weights[row, j] - 0.5 * (zm * zm + zp * zp) - greatest)
-            by_estimate = zp * precisions[row, j] + (zp * zp - 1) * growth[row, j]
+            pulls[j] = pull = weight * (zp * precisions[row, j] + (zp * zp - 1) * growth[row, j])
             total += weight
-            by_measurement += weight * (zm * zm - 1 + by_estimate * estimate_slopes[row, j])
+            by_measurement += weight * (zm * zm - 1)
             by_production += weight * (zp * zp - 1)
-            by_offset += weight * by_estimate
+            by_offset += pull
         out[0, trial] = greatest + np.log(total * sharpness / (2 * np.pi))
         out[1, trial] = by_measurement / total
         out[2, trial] = by_production / total
         out[3, trial] = by_offset / total
+        for k in range(estimate_slopes.shape[0]):
+            along = 0.0
+            for j in range(measurements.size):
+                along += pulls[j] * estimate_slopes[k, row, j]
+            out[4 + k, trial] = along / total

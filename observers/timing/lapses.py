@@ -47,8 +47,8 @@ def with_lapses(rows: np.ndarray, lapse_log_density: np.ndarray, lapse: float) -
     greater = np.maximum(rows[0], lapse_log_density)
     attentive, lapsing = np.exp(rows[0] - greater), np.exp(lapse_log_density - greater)
     total = (1 - lapse) * attentive + lapse * lapsing
-    mixed = np.empty((5, len(total)))
+    mixed = np.empty((len(rows) + 1, len(total)))
     mixed[0] = greater + np.log(total)
-    mixed[1:4] = rows[1:] * ((1 - lapse) * attentive / total)
-    mixed[4] = (lapsing - attentive) / total
+    mixed[1:-1] = rows[1:] * ((1 - lapse) * attentive / total)
+    mixed[-1] = (lapsing - attentive) / total
     return mixed

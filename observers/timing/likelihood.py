@@ -15,8 +15,8 @@ from leakybayes.observers.timing.noise import Noise, round_down
 
 MAX_NODES = 8192
 
-#: Takes measurements and their noise; returns the estimates and their derivatives by the log of
-#: that noise, each as one row, or as one row for each trial.
+#: Takes measurements and their noise; returns the estimates, their derivatives by the log of that
+#: noise, and any further derivatives: each as one row, or as one row for each trial.
 Estimator = Callable[[np.ndarray, Noise], np.ndarray]
 
 
@@ -52,8 +52,9 @@ def measurement_grid(
     while True:
         nodes = step * np.arange(math.floor(first / step), math.ceil(last / step) + 1)
         measurements = knee * np.sinh(nodes) if scalar else nodes
-        estimates, slopes = estimator(measurements, measurement).reshape(2, -1, len(nodes))
-        estimates += offset
+        rows = estimator(measurements, measurement)
+        rows = rows.reshape(len(rows), -1, len(nodes))
+        estimates, slopes = rows[0] + offset, rows[1:]
         jumps = np.abs(estimates[:, 1:] - estimates[:, :-1])
         sds = production.sd(estimates)
         # Near 0 a scalar policy and its noise are singular, but hardly any measurement falls there.
@@ -72,13 +73,14 @@ def measurement_grid(
 def log_densities(
     stimuli: np.ndarray, responses: np.ndarray, grid: Grid, measurement: Noise, production: Noise
 ) -> np.ndarray:
-    """Return four rows, a column for each trial: log p(response | stimulus) and its derivatives.
+    """Return log p(response | stimulus) and below it its derivatives, with a column a trial.
 
-    Those are by the measurement noise, the production noise, and an offset added to the estimate.
+    Those are by the measurement noise, the production noise, the offset, and whatever else the
+    grid's estimator gave derivatives by.
     """
     # How much the log of the response's SD grows with the estimate.
     growth = production.scalar * production.size**2 * grid.estimates / grid.response_sds**2
-    rows = np.empty((4, len(stimuli)))
+    rows = np.empty((4 + len(grid.estimate_slopes), len(stimuli)))
     sum_over_measurements(
         stimuli,
         responses,
@@ -91,6 +93,7 @@ def log_densities(
         growth,
         rows,
     )
-    rows[1] /= measurement.size
+    rows[1] = (rows[1] + rows[4]) / measurement.size
     rows[2] /= production.size or math.inf
-    return rows
+    rows[4:-1] = rows[5:]
+    return rows[:-1]

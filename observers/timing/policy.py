@@ -43,7 +43,8 @@ class Policy:
         if isinstance(self.cost, QuadraticCost) and not self.cost.truncate:
             stimuli, weights = self._quadrature(round_down(noise.size), relative=noise.scalar)
             precisions, rows = 1 / noise.sd(stimuli), np.empty((2, len(measurements)))
-            posterior_means(measurements, stimuli, np.log(weights * precisions), precisions, rows)
+            log_weights = np.log(weights) + np.log(precisions)
+            posterior_means(measurements, stimuli, log_weights, precisions, rows)
             rows[0] += self.cost.shift
             return rows
         if len(measurements) > SEARCH_MEASUREMENTS:
@@ -59,7 +60,8 @@ class Policy:
     def _search(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
         stimuli, masses, candidates, rewards = self._search_grid(noise.scalar)
         sd = noise.sd(stimuli)
-        log_posterior = np.log(masses / sd) - 0.5 * ((measurements[:, None] - stimuli) / sd) ** 2
+        z = (measurements[:, None] - stimuli) / sd
+        log_posterior = np.log(masses) - np.log(sd) - 0.5 * z**2
         log_posterior -= log_posterior.max(axis=1, keepdims=True)
         values = np.exp(np.maximum(log_posterior, -100)) @ rewards  # Denormals would be slow.
         best = values.argmax(axis=1)

@@ -95,7 +95,8 @@ class ContinuousPrior(Prior):
         halves = np.diff(edges)[:, None] / 2
         stimuli = (edges[:-1, None] + halves * (1 + _PANEL_NODES)).ravel()
         weights = (halves * _PANEL_WEIGHTS).ravel() * self.density(stimuli)
-        return stimuli[weights > 0], weights[weights > 0] / weights.sum()
+        weights /= weights.sum()
+        return stimuli[weights > 0], weights[weights > 0]
 
     def masses(self, grid: np.ndarray) -> np.ndarray:
         masses = self.density(grid)
