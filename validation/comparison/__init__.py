@@ -1,5 +1,6 @@
 """Which model explains people best, and whether their trials could have told."""
 
+from leakybayes.validation.comparison.defaults import usual_models
 from leakybayes.validation.comparison.folds import cross_validate
 from leakybayes.validation.comparison.recovery import recover, rerun_recovery
 from leakybayes.validation.comparison.selection import random_effects
@@ -12,4 +13,5 @@ __all__ = [
     "recover",
     "rerun_comparison",
     "rerun_recovery",
+    "usual_models",
 ]

@@ -165,7 +165,9 @@ def _side_by_side(
         for i in range(count)
     ]
     shared = [name for name in fits[0] if all(name in fitted for fitted in fits)]
-    every = {name: variable for fitted in fits for name, variable in fitted.items()}
+    every: dict[str, Variable] = {}
+    for name, variable in (item for fitted in fits for item in fitted.items()):
+        every.setdefault(name, variable)
     stacked = {}
     for name in sorted(every, key=lambda name: name in shared):
         dims, example, attrs = every[name]

@@ -17,6 +17,7 @@ from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
 #: For each model class, by name, the module and class of its likelihood. They load when needed.
 LIKELIHOODS = {
     "SequenceModel": ("sequences", "SequenceLikelihood"),
+    "Line": ("baselines", "LineLikelihood"),
     "BLS": ("timing", "TimingLikelihood"),
     "RotationObserver": ("timing", "TimingLikelihood"),
 }

@@ -11,8 +11,8 @@ from leakybayes.validation.fitting.surface import Point, Surface
 MAX_STEPS = 200
 #: Stop when the next step promises this gain in nats: about 1e-4 standard errors from the peak.
 TOLERANCE = 1e-9
-#: Rounding can stop the ascent sooner; with less than this left to gain, it still has converged.
-ROUGH_TOLERANCE = 1e-4
+#: Quadrature error can stop the ascent sooner. With less than this left to gain, it has converged.
+ROUGH_TOLERANCE = 0.005
 #: The longest step on a log or logit scale.
 MAX_STRIDE = 2.0
 RIDGE = 1e-10
@@ -77,7 +77,7 @@ def _line_search(
     surface: Surface, point: Point, step: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> Point | None:
     slope, length = point.gradient @ step, 1.0
-    while length * slope > TOLERANCE / 10:
+    while length * slope > max(TOLERANCE / 10, 1e-3 * min(slope, 0.1)):
         position = point.position + length * step
         # A step aimed at a bound lands exactly on it.
         slack = 1e-12 * (high - low)

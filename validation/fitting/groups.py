@@ -58,5 +58,5 @@ def label_codes(trials: Trials, columns: Sequence[str]) -> np.ndarray:
     """Number each combination of labels in these columns, in order of first appearance."""
     codes = np.zeros(len(trials), dtype=np.int64)
     for column in columns:
-        codes = pd.factorize(codes * len(trials) + trials._codes(column))[0]
+        codes = pd.factorize(codes * len(trials) + trials.codes(column))[0]
     return codes

@@ -112,6 +112,11 @@ def rerun_arguments(result: xr.Dataset, trials: TrialsLike | None) -> dict[str, 
     return settings | {name: result.attrs[name] for name in ("seed", "engine")} | {"trials": trials}
 
 
+def quietly() -> warnings.catch_warnings:
+    """Hold back warnings about subjects, where something else tells the user of them."""
+    return warnings.catch_warnings(action="ignore", category=LeakyBayesWarning)
+
+
 def _guarded(work: Callable[[Group], Result], group: Group) -> Result | TrialsError:
     try:
         return work(group)

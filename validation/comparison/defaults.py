@@ -1,0 +1,62 @@
+"""The models to compare when the user names none."""
+
+import numpy as np
+
+from leakybayes import observers
+from leakybayes.errors import TrialsError
+from leakybayes.tasks.sequences.dirichlet import MAX_CATEGORIES
+from leakybayes.trials import Trials, TrialsLike
+from leakybayes.validation.comparison.rivals import Entry
+from leakybayes.validation.fitting.baselines import Line
+
+
+def usual_models(
+    trials: TrialsLike, response: str | None = None, coding: str = "outcome"
+) -> dict[str, Entry]:
+    """Return the usual rivals for these trials: sequence learners, or observers of a magnitude.
+
+    >>> import leakybayes as lb
+    >>> list(usual_models(lb.tasks.ChangePoint().sample(100, seed=1)))
+    ['DBM', 'EXP', 'EXP, free gains', 'DeltaRule', 'FBM']
+    """
+    trials = Trials.of(trials)
+    if "outcome" in trials and response != "response":
+        return _learners(prior=(1,) * (2 if coding == "repetition" else count_categories(trials)))
+    if "stimulus" not in trials:
+        raise TrialsError(
+            "the trials need a column 'outcome' (a sequence) or 'stimulus' (an interval or a "
+            f"rotation); they have {', '.join(map(str, trials.table.columns))}"
+        )
+    if trials.numbers("stimulus").min() <= 0:
+        no_prior = (Line(), {"free": ("offset", "sd", "lapse")})
+        return {"RotationObserver": observers.RotationObserver(), "No prior": no_prior}
+    return {
+        "BLS": observers.BLS(),
+        "No prior": (Line(), {"free": ("offset", "wp", "lapse")}),
+        "Line": Line(),
+        "Line, constant noise": (Line(), {"free": ("slope", "offset", "sd", "lapse")}),
+    }
+
+
+def count_categories(trials: Trials) -> int:
+    """Return the number of categories, which must be numbered from 0 with none left out."""
+    labels = trials.table.attrs.get("categories")
+    if labels:
+        return max(len(labels), 2)
+    counts = np.bincount(trials.categories("outcome", MAX_CATEGORIES), minlength=2)
+    if counts.size > 2 and not counts.all():
+        raise TrialsError(
+            f"column 'outcome' goes up to {counts.size - 1} but never holds {counts.argmin()}: "
+            "number the categories from 0, or list them in categories"
+        )
+    return counts.size
+
+
+def _learners(prior: tuple[int, ...]) -> dict[str, Entry]:
+    return {
+        "DBM": observers.DBM(prior=prior),
+        "EXP": observers.EXP(prior=prior),
+        "EXP, free gains": (observers.EXP(prior=prior), {"free": ("recurrent_gain", "input_gain")}),
+        "DeltaRule": observers.DeltaRule(prior=prior),
+        "FBM": observers.FBM(prior=prior),
+    }

@@ -1,0 +1,98 @@
+"""`fit_report`: compare, simulate, recover, and write it all up."""
+
+import json
+import numbers
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from leakybayes.errors import FileFormatError, ParameterError
+from leakybayes.files import PathLike, save, write_csv
+from leakybayes.seeds import resolve_seed
+from leakybayes.trials import Trials, TrialsLike
+from leakybayes.validation.comparison import findings
+from leakybayes.validation.comparison.defaults import usual_models
+from leakybayes.validation.comparison.recovery import MAX_REPEATS, recover
+from leakybayes.validation.comparison.report import sections
+from leakybayes.validation.comparison.report.behaviour import behaviour_figure
+from leakybayes.validation.comparison.rivals import Models, rivals
+from leakybayes.validation.comparison.verb import compare
+from leakybayes.validation.fitting.study import Study, quietly
+from leakybayes.validation.report import Report, Section, check_report_folder
+
+#: By default each model is recovered on about this many simulated subjects, in 3 to 20 studies.
+RECOVERED = 100
+WRITTEN = ("comparison.nc", "recovery.nc", "fits.csv", "excluded.csv")
+
+
+def fit_report(
+    trials: TrialsLike,
+    output: PathLike,
+    models: Models | None = None,
+    *,
+    repeats: int | None = None,
+    files: Sequence[PathLike] = (),
+    seed: int | None = None,
+    **options: Any,
+) -> xr.Dataset:
+    """Write ``index.html`` in the folder `output`, and return the comparison behind it.
+
+    The page says which of `models` (by default `usual_models`) explains the participants, sets
+    them beside simulations, and says whether the design could have told, from `repeats` simulated
+    studies (0 for none). It lists the hashes of `files`. `options` are those of `compare`.
+    ``attrs["finding"]`` is the page's opening paragraph.
+    """
+    check_report_folder(output)
+    if not (
+        repeats is None or (isinstance(repeats, numbers.Integral) and 0 <= repeats <= MAX_REPEATS)
+    ):
+        raise ParameterError(f"repeats should be from 0 to {MAX_REPEATS:,} (got {repeats!r})")
+    folder, trials, seed = Path(output), Trials.of(trials), resolve_seed(seed)
+    for path in files:
+        if Path(path).name in WRITTEN and Path(path).parent.resolve() == folder.resolve():
+            raise FileFormatError(f"the report would replace {path}: name another folder")
+
+    def given(*names: str) -> dict[str, Any]:
+        return {name: options[name] for name in names if name in options}
+
+    models = usual_models(trials, **given("response", "coding")) if models is None else models
+    comparison = compare(models, trials, seed=seed, **options)
+    # Saved at once, so that the fits outlast an interruption of the slower work below.
+    save(comparison, folder / "comparison.nc")
+    save(comparison, folder / "fits.csv")
+    if excluded := trials.table.attrs.get("excluded"):
+        write_csv(pd.DataFrame(excluded), folder / "excluded.csv")
+
+    settings = json.loads(comparison.attrs["settings"])
+    candidates = rivals(models, seed=seed, **given("response", "coding", "engine"))
+    running = given("workers", "executor", "progress")
+    study = Study(trials, options.get("by"), list(candidates.values()), **running)
+    behaviour = behaviour_figure(study, candidates, comparison, settings["response"])
+    parts = [sections.models_section(comparison), Section("Data against simulations", [behaviour])]
+    finding = findings.comparison_finding(comparison)
+    repeats = min(max(RECOVERED // len(study.groups), 3), 20) if repeats is None else repeats
+    if repeats:
+        with quietly():  # `compare` has already named the subjects who cannot be fitted.
+            shared = options | {"folds": settings["folds"] or 6}
+            recovery = recover(models, trials, repeats=repeats, seed=seed, **shared)
+        save(recovery, folder / "recovery.nc")
+        parts.append(sections.recovery_section(recovery))
+        if len(candidates) > 1:
+            finding += " " + findings.recovery_finding(recovery, comparison.attrs["best"])
+    parts += [
+        sections.parameters_section(comparison),
+        sections.trials_section(trials, comparison, settings["response"]),
+        Section("Data", data=files),
+    ]
+    described = {
+        f"model {name}": f"{chosen.model!r}, free: {free or 'nothing'}"
+        for (name, chosen), free in zip(
+            candidates.items(), comparison["parameters"].values, strict=True
+        )
+    }
+    settings |= given("coding", "engine") | {"seed": seed, "repeats": repeats} | described
+    Report("Fit report", finding, parts, settings).write(folder)
+    return comparison.assign_attrs(finding=finding)
