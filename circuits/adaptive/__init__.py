@@ -1,0 +1,5 @@
+"""The circuit that learns how volatile its world is."""
+
+from leakybayes.circuits.adaptive.circuit import AdaptiveCircuit
+
+__all__ = ["AdaptiveCircuit"]
