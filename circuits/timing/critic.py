@@ -9,9 +9,9 @@ from leakybayes.circuits.network import Group, Signal
 from leakybayes.circuits.timing.stage import Stage
 
 #: How fast the running mean of the errors follows them, per trial.
-DRIFT_RATE = 0.02
+DRIFT_RATE = 0.01
 #: Errors that keep one sign raise the learning rate by this factor at most.
-MOST_BOOST = 12.0
+MOST_BOOST = 16.0
 
 
 def critic(wm: float, wp: float, learning_rate: float) -> Stage:
@@ -21,7 +21,7 @@ def critic(wm: float, wp: float, learning_rate: float) -> Stage:
     error, so its likely signed value is s·tanh(s·δ/σ²), where σ² = w_m²/2 is about the variance of
     the rest. What is left after taking δ away has mean 0 only if responses are on target.
 
-    The rate is multiplied by 1 + z²/3, where z is the running mean of that remainder in SDs of its
+    The rate is multiplied by 1 + z²/2, where z is the running mean of that remainder in SDs of its
     own noise: learning is fast after the cost moves, and quiet otherwise.
     """
     variance = wm**2 / 2
@@ -36,7 +36,7 @@ def critic(wm: float, wp: float, learning_rate: float) -> Stage:
             "variance": variance,
             "gain": gain,
             "drift_rate": DRIFT_RATE,
-            "alarm": 1 / (3 * drift_sd**2),
+            "alarm": 1 / (2 * drift_sd**2),
             "most_boost": MOST_BOOST,
             "learning_rate": learning_rate,
         },

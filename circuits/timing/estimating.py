@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from leakybayes.circuits.network import Group, Signal
+from leakybayes.circuits.network import Group, Signal, Values
 from leakybayes.circuits.timing.stage import Stage
 
 #: E-folds between the intervals that neighbouring units prefer.
@@ -17,9 +17,11 @@ FIRST_RATE = 0.6
 #: The share of each update spread evenly, so that an interval long unseen can be learned again.
 OPENNESS = 0.002
 
-# As a function of the measured time this is a gamma density of CV 1/√sharpness. The floor keeps
-# the normalising pool above 0, however far the activity strays.
-_TUNING = "exp(clip(sharpness * (1 + activity - centre - exp(activity - centre)), -300, 0))"
+# The measurement's density if its square root is normal, with `root` = √(measurement / preferred).
+# That lies between the ideal observer's symmetric noise and the cells' own, which is more skewed.
+# The floor keeps the normalising pool above 0, however far the activity strays.
+_TUNING = "root * exp(clip(-sharpness * (root - typical)**2, -300, 0))"
+_ROOT = "root = exp((activity - centre) / 2)"
 
 
 def preferred_intervals(interval_range: tuple[float, float]) -> np.ndarray:
@@ -51,13 +53,13 @@ def prior_layer(
         values={
             "w": weights,
             "preferred": preferred,
-            "centre": centres,
-            "sharpness": wm**-2,
             "selectivity": 1 - OPENNESS,
             "baseline": OPENNESS / len(preferred),
+            **_tuning(centres, wm),
         },
         each_step=f"""
         w += go * plasticity * (r * (selectivity / pool) + baseline - w)
+        {_ROOT}
         r = w * {_TUNING}
         """,
     )
@@ -94,8 +96,8 @@ def policy_layer(preferred: np.ndarray, centres: np.ndarray, answers: np.ndarray
         "policy",
         len(preferred),
         "w : 1\nr : 1",
-        values={"w": answers, "centre": centres, "sharpness": UNIT_SPACING**-2},
-        each_step=f"w += r * (correction / pool)\nr = {_TUNING}",
+        values={"w": answers, **_tuning(centres, UNIT_SPACING)},
+        each_step=f"w += r * (correction / pool)\n{_ROOT}\nr = {_TUNING}",
     )
     planner = Group("planner", 1, values={"soonest": preferred[0] / 2})
     signals = [
@@ -104,6 +106,10 @@ def policy_layer(preferred: np.ndarray, centres: np.ndarray, answers: np.ndarray
         _estimate("vote / pool", preferred),
     ]
     return Stage([units, planner], signals)
+
+
+def _tuning(centres: np.ndarray, cv: float) -> Values:
+    return {"centre": centres, "sharpness": 2 / cv**2, "typical": 1 - cv**2 / 8}
 
 
 def _estimate(formula: str, preferred: np.ndarray) -> Signal:

@@ -41,7 +41,7 @@ class TimingCircuit(ScalarCircuit):
         le=0.5,
     )
     cost_rate: float = parameter(
-        0.002, "Learning rate of the shift while on target", unit="1/trial", ge=0, le=0.05
+        0.0015, "Learning rate of the shift while on target", unit="1/trial", ge=0, le=0.05
     )
 
     readouts: ClassVar = {"learned_shift": "shift"}
