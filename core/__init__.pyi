@@ -7,8 +7,12 @@ from .errors import LeakyBayesWarning as LeakyBayesWarning
 from .files import load as load
 from .files import save as save
 from .model import Model as Model
+from .model import Output as Output
+from .model import RunOptions as RunOptions
+from .parameters import parameter as parameter
 from .simulation import simulate as simulate
 from .tasks.reading import read_trials as read_trials
+from .trials import Trials as Trials
 from .validation.comparison import compare as compare
 from .validation.comparison import recover as recover
 from .validation.export import to_neo as to_neo

@@ -55,5 +55,5 @@ def lif(noise: float, tau: float = 20.0) -> Neuron:
     fluctuation = " + noise * sqrt(2 / (tau*ms)) * xi" if noise else ""
     return Neuron(
         f"dv/dt = (current - v) / (tau*ms){fluctuation} : 1 (unless refractory)",
-        values={"tau": tau, "noise": noise},
+        values={"tau": tau, "noise": noise} if noise else {"tau": tau},
     )

@@ -117,7 +117,7 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
         memories = [self._memory(readings) for readings in (before, after)]
         estimates = [starts + span * ((memory / reach + 1) / 2 - starts) for memory in memories]
         output = prediction_output(*(self.probabilities(p, clip=span <= 1) for p in estimates))
-        saturated = (np.abs(memories[1]) > reach / REACH).any(axis=0)
+        saturated = np.max(np.abs(memories[1]) / reach, axis=0) > 1 / REACH
         note_fault(output, saturated, "saturated: the memory left the range its cells represent")
         note_fault(
             output,

@@ -75,11 +75,11 @@ def rate_channel(suffix: str, wanted: Integrator, surviving: float) -> Channel:
     values = {
         "u": wanted.reach * wanted.start,
         "tau": wanted.synapse,
-        "reach": wanted.reach,
         "recurrent": surviving * (1 + wanted.mistuning) * (1 - steps * wanted.clock_leak),
     }
     if wanted.gated:
         drive = f"gain * gate * (reach * target{suffix} - u)"
+        values["reach"] = wanted.reach
         values["gain"] = (
             surviving * steps * (1 - wanted.recurrent_gain ** (1 / wanted.window_steps))
         )

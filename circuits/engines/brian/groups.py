@@ -5,16 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from leakybayes.circuits.engines.brian.library import brian2
+from leakybayes.circuits.engines.brian.library import NeuronGroup, brian2
 from leakybayes.circuits.network import Group, Network, Values, names_in
 from leakybayes.errors import ParameterError
-
-
-def private(kind: Any, *arguments: Any, **options: Any) -> Any:
-    """Make a Brian2 object that sees no outside names, and that a bare ``run()`` leaves alone."""
-    made = kind(*arguments, namespace={}, **options)
-    made.add_to_magic_network = False
-    return made
 
 
 def term(link_name: str) -> str:
@@ -46,8 +39,7 @@ def with_constants(equations: str, values: Values, others: Iterable[str]) -> Any
 
 def shared_names_used(network: Network, group: Group) -> list[str]:
     """Return the signals and inputs that a group reads."""
-    activities = [link.activity for link in network.leaving(group)]
-    used = names_in(group.equations, group.threshold, group.reset, group.each_step, *activities)
+    used = _names_used(network, group)
     return [name for name in network.shared_names if name in used]
 
 
@@ -77,6 +69,17 @@ def neuron_group(network: Network, group: Group, *, linked: bool, **options: Any
             "refractory": group.refractory * brian2.ms,
         }
     equations = with_constants(group.equations, group.values, lines)
-    return private(
-        brian2.NeuronGroup, group.size, equations, method=group.method, name=group.name, **options
-    )
+    return NeuronGroup(group.size, equations, method=group.method, name=group.name, **options)
+
+
+def _names_used(network: Network, group: Group) -> set[str]:
+    activities = [link.activity for link in network.leaving(group)]
+    return names_in(group.equations, group.threshold, group.reset, group.each_step, *activities)
+
+
+def _check_values_are_used(network: Network, group: Group) -> None:
+    """Refuse a value that nothing reads, since it is most likely a misspelt initial value."""
+    in_rules = names_in(*(link.plasticity for link in network.projections))
+    used = _names_used(network, group) | {name.rpartition("_")[0] for name in in_rules}
+    if unused := group.values.keys() - used:
+        raise ParameterError(f"group {group.name!r}: no equation uses the value {min(unused)!r}")

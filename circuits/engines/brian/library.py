@@ -2,30 +2,44 @@
 
 import contextlib
 import sys
-import warnings
 from collections.abc import Iterator
+from typing import Any
 from unittest import mock
 
 from leakybayes.errors import LeakyBayesError, ParameterError
 
-__all__ = ["brian2", "explained"]
+__all__ = ["NeuronGroup", "Synapses", "brian2", "explained"]
 
 # Setting a signal handler would also fail outside the main thread, where Dask runs its jobs.
-with (
-    mock.patch("signal.signal"),
-    mock.patch.object(sys, "excepthook", sys.excepthook),
-    warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-):
+with mock.patch("signal.signal"), mock.patch.object(sys, "excepthook", sys.excepthook):
     import brian2
+
+
+class _SelfContained:
+    """Makes a Brian2 object see no outside names, and stay out of a user's bare ``run()``."""
+
+    add_to_magic_network = False
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **{"namespace": {}} | options)
+
+    def __del__(self) -> None:
+        """Do not warn that the object never ran: the fast engine only reads its equations."""
+
+
+class NeuronGroup(_SelfContained, brian2.NeuronGroup):
+    pass
+
+
+class Synapses(_SelfContained, brian2.Synapses):
+    pass
 
 
 @contextlib.contextmanager
 def explained(owner: str) -> Iterator[None]:
     """Turn Brian2's complaint about a description into a `ParameterError` that names its part."""
     try:
-        # Brian2 calls functions that pyparsing has deprecated.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            yield
+        yield
     except (LeakyBayesError, MemoryError, OSError):
         raise
     except Exception as error:

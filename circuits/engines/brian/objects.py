@@ -7,12 +7,11 @@ import numpy as np
 
 from leakybayes.circuits.engines.brian.groups import (
     neuron_group,
-    private,
     shared_names_used,
     term,
     with_constants,
 )
-from leakybayes.circuits.engines.brian.library import brian2, explained
+from leakybayes.circuits.engines.brian.library import NeuronGroup, Synapses, brian2, explained
 from leakybayes.circuits.network import SIGNALS, Network, Projection, Signal, Values, names_in
 
 _UNFLAGGED_EQUATION = r"(?m)^(\s*d\w+/dt[^:]*:[^(\n#]*)$"
@@ -54,7 +53,7 @@ def brian_network(network: Network, codeobj_class: Any = None) -> Any:
 def _signal_group(network: Network, options: dict[str, Any]) -> Any:
     names = network.shared_names + [f"{signal.name}_sum" for signal in network.signals]
     equations = "\n".join(f"{name} : 1" for name in names)
-    signals = private(brian2.NeuronGroup, 1, equations, name=SIGNALS, **options)
+    signals = NeuronGroup(1, equations, name=SIGNALS, **options)
     _set_values(signals, {signal.name: signal.initial for signal in network.signals})
     if network.signals:
         filters = "\n".join(_filter(network, signal) for signal in network.signals)
@@ -96,9 +95,7 @@ def _projection_synapses(
 def _summing_synapses(
     name: str, source: Any, target: Any, equations: Any, options: dict[str, Any]
 ) -> Any:
-    synapses = private(
-        brian2.Synapses, source, target, equations, method="euler", name=name, **options
-    )
+    synapses = Synapses(source, target, equations, method="euler", name=name, **options)
     for updater in synapses.summed_updaters.values():
         updater.when, updater.order = "end", _SUM
     return synapses

@@ -7,11 +7,10 @@ from typing import Any
 from leakybayes.circuits.engines.brian.groups import (
     declaration,
     neuron_group,
-    private,
     term,
     with_constants,
 )
-from leakybayes.circuits.engines.brian.library import brian2, explained
+from leakybayes.circuits.engines.brian.library import NeuronGroup, brian2, explained
 from leakybayes.circuits.engines.fast.translate import Translator, local, refuse
 from leakybayes.circuits.network import SIGNALS, Group, Network, Projection, names_in
 
@@ -119,7 +118,7 @@ def _synapse_body(network: Network, link: Projection, groups: dict[str, Any]) ->
     equations = with_constants(rule, link.values, lines)
     if "w" not in equations.diff_eq_names | equations.parameter_names:
         raise ValueError("plasticity should declare the weight, w")
-    row = private(brian2.NeuronGroup, 1, equations, method="euler", name=link.name)
+    row = NeuronGroup(1, equations, method="euler", name=link.name)
     translator = Translator(row, outside)
     body = _body(row, translator, _integration(row, translator), set(outside))
     if any(body.draws.values()):
@@ -129,7 +128,6 @@ def _synapse_body(network: Network, link: Projection, groups: dict[str, Any]) ->
 
 
 def _integration(cells: Any, translator: Translator) -> list[str]:
-    cells._network = "never run"  # Else Brian2 warns of an unused object.
     for equation in cells.user_equations.values():
         for flag in {"constant over dt", "linked"}.intersection(equation.flags):
             raise refuse(cells.name, f"the flag ({flag}) of {equation.varname}")

@@ -76,7 +76,9 @@ class Memory:
         self.randn = aligned_zeros(draws[0] + BATCH, np.float32)
         self.rand = aligned_zeros(draws[1] + BATCH)
 
-        shapes = {name: (1,) if name in slots.lone else () for name in self._scalars}
+        shapes: dict[str, tuple[int, ...]] = {
+            name: (1,) if name in slots.lone else () for name in self._scalars
+        }
         for owner, names in slots.blocks.items():
             shapes |= {f"{owner}.{name}": self._grids[owner] for name in names}
         for name, value in _initial_values(network).items():
