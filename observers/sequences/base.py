@@ -4,7 +4,7 @@ import numpy as np
 
 from leakybayes.model import Model, Output
 from leakybayes.parameters import parameter
-from leakybayes.tasks.sequences.dirichlet import PseudoCounts
+from leakybayes.tasks.sequences.dirichlet import PseudoCounts, check_size
 from leakybayes.trials import Trials
 
 
@@ -25,6 +25,7 @@ class SequenceModel(Model):
 
     def outcomes(self, trials: Trials) -> np.ndarray:
         """Return the trials' outcomes, checked against this model's categories."""
+        check_size(len(trials), len(self.prior))
         return trials.categories("outcome", len(self.prior))
 
 

@@ -5,7 +5,12 @@ import pandas as pd
 import pydantic
 
 from leakybayes.parameters import parameter
-from leakybayes.tasks.sequences.dirichlet import Probabilities, PseudoCounts, outcome_columns
+from leakybayes.tasks.sequences.dirichlet import (
+    Probabilities,
+    PseudoCounts,
+    check_size,
+    outcome_columns,
+)
 from leakybayes.tasks.task import Task
 from leakybayes.trials import MAX_TRIALS
 
@@ -26,6 +31,7 @@ class _Changing(Task):
         return spacing
 
     def _draw(self, alpha: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+        check_size(alpha.size, len(self.prior))
         change = rng.random(alpha.size) >= alpha
         change[0] = True
         p_true = rng.dirichlet(self.prior, change.sum())[np.cumsum(change) - 1]

@@ -5,7 +5,11 @@ from typing import Annotated
 import numpy as np
 import pydantic
 
+from leakybayes.errors import TrialsError
+
 MAX_CATEGORIES = 1000
+#: The most trials × categories: 1.6 GB for each array of probabilities.
+MAX_PROBABILITIES = 200_000_000
 
 # Past these limits a prior's mean or sum would be lost to rounding.
 _PseudoCount = Annotated[float, pydantic.Field(ge=1e-12, le=1e12)]
@@ -18,6 +22,15 @@ PseudoCounts = Annotated[
 Probabilities = Annotated[
     tuple[Annotated[float, pydantic.Field(ge=0, le=1)], ...], pydantic.Field(min_length=1)
 ]
+
+
+def check_size(n_trials: int, categories: int) -> None:
+    """Refuse more probabilities than memory is likely to hold."""
+    if n_trials * categories > MAX_PROBABILITIES:
+        raise TrialsError(
+            f"{n_trials:,} trials × {categories:,} categories is past the limit of "
+            f"{MAX_PROBABILITIES:,}; take the trials in parts"
+        )
 
 
 def draw_categories(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -52,6 +52,14 @@ def test_an_outcome_that_is_no_category_is_refused(model, outcome):
         lb.simulate(model, pd.DataFrame({"outcome": [0, outcome]}))
 
 
+def test_too_many_probabilities_are_refused_at_once():
+    prior = (1,) * 1000
+    with pytest.raises(TrialsError, match="1,000,000 trials × 1,000 categories"):
+        lb.simulate(DBM(prior=prior), pd.DataFrame({"outcome": np.zeros(1_000_000)}))
+    with pytest.raises(TrialsError, match="past the limit"):
+        ChangePoint(prior=prior).sample(1_000_000)
+
+
 @pytest.mark.parametrize(
     ("kind", "parameters", "named"),
     [

@@ -44,8 +44,12 @@ class Findings:
     fault: str
 
     def gap(self, name: str) -> float:
-        """RMS difference between a model's mean choice fractions and the participants'."""
-        return rmse(self.fractions[name].mean(axis=0), self.fractions[PEOPLE].mean(axis=0))
+        """RMS difference between a model's mean choice fractions and the participants'.
+
+        Each last target counts as often as it occurs, since the rare ones are measured poorly.
+        """
+        gaps = (self.fractions[name] - self.fractions[PEOPLE]).mean(axis=0)
+        return float(np.sqrt(np.average((gaps**2).mean(axis=1), weights=TASK.odds)))
 
 
 def part(options: SuiteOptions) -> list[Section]:

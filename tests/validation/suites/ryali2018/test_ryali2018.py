@@ -56,7 +56,7 @@ WRONG = [
     (volatile, {"exact": Clairvoyant}, ["1b: rise", "1c:"]),
     (volatile, {"circuit": Faulty}, ["spiking circuit"]),
     (stable, {"exact": Clairvoyant}, ["2a: RMSE of the fitted", "2b:"]),
-    (stable, {"exact": EXP}, ["2c:"]),
+    (stable, {"exact": lambda alpha: DBM(alpha=0.95 * alpha)}, ["2c:"]),
     (stable, {"formula": altered(EXP, gains="optimal")}, ["the paper's EXP", "spiking circuit"]),
     (theory, {"formula": lambda alpha, prior: EXP(alpha=0.9 * alpha, prior=prior)}, ["EXP's"]),
     (
