@@ -145,6 +145,8 @@ class Agent(Model):
         stimuli, pay = trials.numbers("stimulus"), payoffs(trials, self._cost)
         trials.require(stimuli > 0, "stimulus", "an interval above 0 ms")
         switches = find_switches(trials, pay, self._cost if self.learns_from == "switch" else None)
+        if self.learning_rate == self.exploration == 0:
+            switches = switches[:0]  # Nothing would come of them.
         chance = self.exploration * fading(switches, trials.bounds, self.exploration_decay)
         experience = self._experience(stimuli, pay, chance, options.seed)
 
