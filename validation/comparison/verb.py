@@ -1,6 +1,7 @@
 """`compare`: several models on the same people."""
 
 import concurrent.futures
+import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
@@ -150,7 +151,10 @@ def score(
         for i, likelihood in enumerate(found)
     ]
     held = [] if folds is None else [hold_out(one, assign_folds(group, folds)) for one in found]
-    converged = all(part.converged for part in (*estimates, *held))  # type: ignore[attr-defined]
+    for index, part in enumerate(held):
+        if not part.converged:
+            estimates[index] = dataclasses.replace(estimates[index], converged=False)
+    converged = all(fitted.converged for fitted in estimates)
     return Scores(estimates, [float(np.nansum(part.log_likelihood)) for part in held], converged)
 
 

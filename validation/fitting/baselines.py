@@ -70,7 +70,9 @@ class GaussianResponses(Likelihood):
         """Return each row's mean and SD, and the lapse rate."""
 
     def log_likelihoods(self, values: np.ndarray) -> np.ndarray:
-        mean, sd, lapse = self.distribution(values)
+        return self.log_density(*self.distribution(values))
+
+    def log_density(self, mean: np.ndarray, sd: np.ndarray, lapse: float) -> np.ndarray:
         z = (self.responses - mean) / sd
         attentive = -0.5 * z * z - np.log(sd * (math.sqrt(2 * math.pi) / (1 - lapse)))
         return np.logaddexp(attentive, np.log(lapse * self._stray_density)) if lapse else attentive

@@ -1,6 +1,5 @@
 """A model together with the way it is to be fitted."""
 
-import dataclasses
 import importlib
 import numbers
 from collections.abc import Mapping, Sequence
@@ -14,20 +13,21 @@ from leakybayes.trials import Trials
 from leakybayes.validation.fitting.free import choose
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
 
-#: For each model class, by name, the module and class of its likelihood. They load when needed.
+#: The first entry whose classes a model has names its likelihood, which loads only then.
 LIKELIHOODS = {
+    "Circuit SequenceModel": ("circuits", "SequenceCircuitLikelihood"),
+    "Circuit": ("circuits", "TimingCircuitLikelihood"),
     "SequenceModel": ("sequences", "SequenceLikelihood"),
     "Line": ("baselines", "LineLikelihood"),
-    "BLS": ("timing", "TimingLikelihood"),
-    "RotationObserver": ("timing", "TimingLikelihood"),
+    "MagnitudeObserver": ("timing", "TimingLikelihood"),
 }
 
 
 def likelihood_class(model: Model) -> type[Likelihood]:
     """Return the likelihood that fits this model."""
-    for ancestor in type(model).__mro__:
-        if ancestor.__name__ in LIKELIHOODS:
-            module, name = LIKELIHOODS[ancestor.__name__]
+    ancestors = {ancestor.__name__ for ancestor in type(model).__mro__}
+    for needed, (module, name) in LIKELIHOODS.items():
+        if ancestors >= set(needed.split()):
             return getattr(importlib.import_module(f"{__package__}.{module}"), name)
     raise UnsupportedError(
         f"{type(model).__name__} has no likelihood; give fit one of your own with likelihood="
@@ -53,8 +53,7 @@ class Candidate:
                     f"bounds: {free.name} should be (low, high) within "
                     f"{free.low:g} to {free.high:g} (got {(low, high)})"
                 )
-            starts = tuple(sorted({min(max(start, low), high) for start in free.starts}))
-            narrowed[free.name] = dataclasses.replace(free, low=low, high=high, starts=starts)
+            narrowed[free.name] = free.narrowed(low, high)
         likelihood.parameters = tuple(narrowed.get(f.name, f) for f in likelihood.parameters)
         return likelihood
 

@@ -1,5 +1,6 @@
 """A parameter to be fitted: its range, and the scale on which it is searched."""
 
+import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,11 @@ class Free:
     starts: tuple[float, ...] = ()
     scale: Literal["linear", "log", "logit"] = "linear"
     unit: str = ""
+
+    def narrowed(self, low: float, high: float) -> "Free":
+        """Return this parameter with other bounds, and its starts brought within them."""
+        starts = tuple(sorted({min(max(start, low), high) for start in self.starts}))
+        return dataclasses.replace(self, low=low, high=high, starts=starts)
 
     def to_search(self, value: float) -> float:
         """Return the position of a value, brought within the bounds, on the search scale."""

@@ -29,6 +29,8 @@ class FitOptions:
     simulations: int | None = None
     seed: int = 0
     engine: Engine = "fast"
+    #: Where a likelihood may leave costly work for the next one of the same model.
+    memo: dict = field(default_factory=dict, repr=False)
 
 
 class Likelihood(abc.ABC):

@@ -65,10 +65,15 @@ class SequenceLikelihood(Likelihood):
         points = np.empty((np.prod([len(axis) for axis in axes], dtype=int), len(self.parameters)))
         heights = np.empty(len(points))
         for index, learner in enumerate(itertools.product(*axes)):
-            points[index, : self.split] = learner
-            points[index, self.split :] = self.response_model.guess(self.belief(points[index]), use)
-            heights[index] = self.log_likelihoods(points[index])[use].sum()
+            belief = self.rough_belief(np.array(learner))
+            best = self.response_model.guess(belief, use)
+            points[index] = *learner, *best
+            heights[index] = self.response_model.log_likelihoods(belief, best)[use].sum()
         return points[grid_peaks(heights.reshape([len(axis) for axis in axes]))]
+
+    def rough_belief(self, values: np.ndarray) -> np.ndarray:
+        """Return a belief that is good enough to choose a start."""
+        return self.belief(values)
 
     def belief(self, values: np.ndarray) -> np.ndarray:
         """Return what the response model reads from the learner at these values."""

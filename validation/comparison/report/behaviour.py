@@ -22,8 +22,9 @@ from leakybayes.validation.fitting.groups import Group
 from leakybayes.validation.fitting.study import Study
 from leakybayes.validation.report import Figure
 
-#: About this many subjects are simulated for each model, however few there are.
-SIMULATED = 40
+#: About this many subjects are simulated for each model, and none more often than this.
+SIMULATED = 200
+MAX_REPEATS = 20
 
 
 def behaviour_figure(
@@ -43,7 +44,7 @@ def behaviour_figure(
         group.labels: {name: table[index] for name, table in fitted.items()}
         for index, group in enumerate(study.groups)
     }
-    repeats = -(-SIMULATED // len(study.groups))
+    repeats = min(1 + SIMULATED // len(study.groups), MAX_REPEATS)
     work = functools.partial(_measure_group, candidates, signatures, values, repeats)
     measured = [found for found in study.each_group(work, "Simulating") if isinstance(found, list)]
 

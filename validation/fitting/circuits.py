@@ -1,0 +1,178 @@
+"""Likelihoods of circuits, which have no formula and so are simulated."""
+
+import copy
+import hashlib
+import itertools
+import math
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from leakybayes.errors import ParameterError
+from leakybayes.model import Model, Output, RunOptions
+from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.seeds import SEED_BITS
+from leakybayes.trials import Trials
+from leakybayes.validation.fitting.baselines import LAPSE, GaussianResponses
+from leakybayes.validation.fitting.free import Free, choose
+from leakybayes.validation.fitting.lattice import Lattice, Simulation
+from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
+from leakybayes.validation.fitting.moments import response_moments
+from leakybayes.validation.fitting.ranges import offered_fields
+from leakybayes.validation.fitting.sequences import SequenceLikelihood
+
+#: By default a circuit is run this often at each node, or more often to make up `LEAST_TRIALS`.
+RUNS = 4
+LEAST_TRIALS = 2000
+MAX_RUNS = 32
+#: The lattice has 3ⁿ nodes about each point.
+MAX_SIMULATED_PARAMETERS = 3
+
+_TIMING_FIELDS = (
+    Free("wm", 0.005, 1.5, (0.07, 0.14, 0.28), "log"),
+    Free("wp", 0.002, 1.5, (0.05, 0.1, 0.2), "log"),
+    Free("cost_rate", 1e-4, 0.05, (0.002,), "log"),
+    Free("prior_rate", 1e-4, 0.5, (0.003,), "log"),
+)
+
+
+class Simulated(Likelihood):
+    """What simulated likelihoods share: the lattice, its memory and the jackknife."""
+
+    learns = True
+    lattice: Lattice
+    without: int | None = None
+
+    def build(
+        self, own: tuple[Free, ...], simulate: Simulation, trials: Trials, options: FitOptions
+    ) -> None:
+        """Set up the lattice over the circuit's `own` parameters."""
+        if len(own) > MAX_SIMULATED_PARAMETERS:
+            raise ParameterError(
+                f"free: a circuit may have {MAX_SIMULATED_PARAMETERS} free parameters at most"
+            )
+        # Runs do not depend on the responses, so a refit to new ones can use them again.
+        shown = pd.util.hash_pandas_object(trials.table.drop(columns=self.column).astype(str))
+        key = hashlib.sha256(shown.to_numpy().tobytes()).digest()
+        if (kept := options.memo.get(key)) is None:
+            options.memo.clear()
+            kept = options.memo[key] = ({}, {})
+        runs = options.simulations or min(
+            max(RUNS, math.ceil(LEAST_TRIALS / len(trials))), MAX_RUNS
+        )
+        self.lattice = Lattice(own, simulate, runs=runs, seed=options.seed, nodes=kept[0])
+        self._single_runs = kept[1]
+
+    def single_run(self, values: np.ndarray, run: int = 0) -> np.ndarray:
+        """Return one simulation at exactly these values: enough to choose where to start."""
+        own = values[: len(self.lattice.parameters)]
+        if (key := (run, *own.tolist())) not in self._single_runs:
+            self._single_runs[key] = self.lattice.simulate(own, self.lattice.seeds[run])
+        return self._single_runs[key]
+
+    def jackknife(self) -> list[Likelihood]:
+        return [self._leaving_out(run) for run in range(len(self.lattice.seeds))]
+
+    def _leaving_out(self, run: int) -> Self:
+        twin = copy.copy(self)
+        twin.without = run
+        return twin
+
+
+class SequenceCircuitLikelihood(Simulated, SequenceLikelihood):
+    """The response model reads the circuit's mean prediction over several runs.
+
+    The circuit's own noise so counts as response noise. A circuit that no seed changes, such as a
+    rate circuit, needs no lattice: it is run wherever the search asks.
+    """
+
+    def __init__(self, model: SequenceModel, trials: Trials, options: FitOptions) -> None:
+        SequenceLikelihood.__init__(self, model, trials, options)
+        own = self.parameters[: self.split]
+        self.build(own, self.fresh_belief, trials, options)
+        middle = np.array([free.starts[len(free.starts) // 2] for free in own])
+        self.noisy = not np.array_equal(self.single_run(middle, 0), self.single_run(middle, 1))
+
+    def belief(self, values: np.ndarray) -> np.ndarray:
+        return self.lattice.mean(values, self.without) if self.noisy else super().belief(values)
+
+    def rough_belief(self, values: np.ndarray) -> np.ndarray:
+        return self.single_run(values)
+
+    def starts(self, use: np.ndarray) -> np.ndarray:
+        starts = super().starts(use)
+        return starts[:1] if self.noisy else starts  # Noise makes false peaks.
+
+    def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        belief = self.fresh_belief(values, int(rng.integers(2**SEED_BITS)))
+        return self.response_model.draw(belief, values[self.split :], rng)
+
+    def jackknife(self) -> list[Likelihood]:
+        return super().jackknife() if self.noisy else [self]
+
+
+class TimingCircuitLikelihood(Simulated, GaussianResponses):
+    """Each response is Gaussian, with the mean and SD that the circuit gives such a trial.
+
+    This is a synthetic likelihood (Wood 2010). `offset` and `lapse` act after the circuit.
+    Free by default: those two, and `wm` and `wp` if the circuit has them.
+    """
+
+    def __init__(self, model: Model, trials: Trials, options: FitOptions) -> None:
+        GaussianResponses.__init__(self, model, trials, options)
+        trials.require(self.stimuli > 0, "stimulus", "an interval above 0 ms")
+        self.model, self.trials, self.options = model, trials, options
+        size = float(self.stimuli.mean())
+        after = (Free("offset", -2 * size, 2 * size, (0.0,), unit="ms"), LAPSE)
+        names = options.free
+        if names is None:
+            names = (*(name for name in ("wm", "wp") if hasattr(model, name)), "offset", "lapse")
+        offered = [*offered_fields(model, _TIMING_FIELDS, names), *after]
+        chosen = choose(offered, names, type(model).__name__)
+        own = tuple(free for free in chosen if free not in after)
+        self.parameters = own + tuple(free for free in chosen if free in after)
+        self.build(own, self._moments, trials, options)
+
+    def distribution(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        return self._after_circuit(self.lattice.mean(values, self.without), values)
+
+    def starts(self, use: np.ndarray) -> np.ndarray:
+        """Return the best point of a coarse grid, each scored on one run."""
+        points = np.array(list(itertools.product(*(free.starts for free in self.parameters))))
+        heights = np.empty(len(points))
+        for index, point in enumerate(points):
+            moments = self.single_run(point)
+            for column, free in enumerate(self.parameters):
+                if free.name == "offset":
+                    point[column] = np.median((self.responses - moments[0])[use])
+            heights[index] = self.log_density(*self._after_circuit(moments, point))[use].sum()
+        return points[[np.nanargmax(heights)]]
+
+    def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        responses = self._run(values, int(rng.integers(2**SEED_BITS)))["response"]
+        offset, lapse = self._offset_and_lapse(values)
+        return self.strays.mix_in(responses + offset, lapse, rng)
+
+    def faults(self, values: np.ndarray) -> list[str]:
+        output = self._run(values, self.lattice.seeds[0])
+        missed = np.isnan(output["response"]).mean()
+        return output.faults + [f"the circuit misses trials ({missed:.0%})"] * int(missed > 0.01)
+
+    def _offset_and_lapse(self, values: np.ndarray) -> tuple[float, float]:
+        named = {free.name: value for free, value in zip(self.parameters, values, strict=True)}
+        return named.get("offset", 0.0), named.get("lapse", 0.0)
+
+    def _after_circuit(
+        self, moments: np.ndarray, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        offset, lapse = self._offset_and_lapse(values)
+        return moments[0] + offset, np.exp(moments[1]), lapse
+
+    def _moments(self, values: np.ndarray, seed: int) -> np.ndarray:
+        return response_moments(self.trials, self._run(values, seed)["response"])
+
+    def _run(self, values: np.ndarray, seed: int) -> Output:
+        names = [free.name for free in self.lattice.parameters]
+        circuit = self.model.replace(**dict(zip(names, values.tolist(), strict=False)))
+        return circuit.run(self.trials, RunOptions(seed, self.options.engine))
