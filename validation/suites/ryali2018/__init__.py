@@ -9,5 +9,5 @@ SUITE = Suite(
     "Bayesian prediction under change (DBM). This report redraws the paper's figures, tests its "
     "theorems numerically, and runs a spiking circuit on the same trials. Every participant in "
     "it is simulated.",
-    parts=[volatile.part, stable.part, theory.part, adaptive.part, search.part],
+    parts=[volatile.part, stable.part, search.part, theory.part, adaptive.part],
 )

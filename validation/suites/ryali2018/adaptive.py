@@ -9,9 +9,11 @@ from leakybayes.observers.sequences.gains import paper_fixed_point
 from leakybayes.tasks import ChangePoint, ChangingVolatility
 from leakybayes.trials import Trials
 from leakybayes.validation import plots
+from leakybayes.validation.references import rmse
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most
 from leakybayes.validation.suites.contract import SuiteOptions
 from leakybayes.validation.suites.ryali2018.cast import (
+    CIRCUIT,
     COLOUR,
     EXACT,
     FITTED,
@@ -25,7 +27,7 @@ ALPHAS = np.array([0.3, 0.5, 0.7, 0.9, 0.95])
 RULES = {"paper": "Equation 15", "optimal": "Optimal gains"}
 RULE_COLOUR = {"paper": COLOUR[FORMULA], "optimal": COLOUR[FITTED]}
 SLOW_RATE, FAST_RATE = 0.003, 0.05
-CHANGING = ChangingVolatility(alphas=(0.3, 0.9), stretch=2000)
+CHANGING = ChangingVolatility(alphas=(0.3, 0.9), stretch=2000, spacing=(400, 400))
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Findings:
     posterior: np.ndarray
     #: For each rule, α over (seed, trial) under changing volatility.
     tracks: dict[str, np.ndarray]
+    #: For each rule, the spiking circuit's α on the first seed's trials.
+    spiking: dict[str, np.ndarray]
+    fault: str
 
 
 def part(options: SuiteOptions) -> list[Section]:
@@ -45,12 +50,14 @@ def part(options: SuiteOptions) -> list[Section]:
     table |= {"Exact posterior mean": found.posterior[0], "Its SD": found.posterior[1]}
     caption = (
         f"(a) Where α settles at a learning rate of {SLOW_RATE}; lines are theory. (b) α at a "
-        f"learning rate of {FAST_RATE} while the true α changes: mean ± SE over seeds."
+        f"learning rate of {FAST_RATE} while the true α changes: mean ± SE over seeds. "
+        "(c, d) One of those runs under each rule, with the spiking circuit on the same trials."
     )
     blocks: list[str | Figure | Table] = [
         "Equation 15 is used with the previous outcome in its derivative; as printed, it drives α "
-        "to 1. Even so it settles below the truth. The full gradient on the optimal gains has no "
-        "such bias at small learning rates. The exact observer infers α as well as γ.",
+        "to 1. Corrected, it settles below the truth. The full gradient on the optimal gains has no "
+        "such bias at small learning rates. The exact observer infers α as well as the "
+        "probabilities, from the first 3% of the same trials.",
         Figure("adaptive", draw(found), caption),
         Table(pd.DataFrame(table), "Where α settles.", name="settled-alpha"),
     ]
@@ -71,15 +78,18 @@ def measure(stage: Stage) -> Findings:
         posterior.append((exact["alpha"][-1], exact["alpha_sd"][-1]))
 
     repeats = [stage.trials(CHANGING, 3 * CHANGING.stretch, str(seed)) for seed in range(20)]
-    tracks = {}
+    first = Trials(repeats[0].table.head(stage.length(len(repeats[0]), 1500)))
+    tracks, spiking = {}, {}
     for rule in RULES:
-        learner = cast.adaptive(alpha=0.5, gains=rule, learning_rate=FAST_RATE)
+        shared = {"alpha": 0.5, "gains": rule, "learning_rate": FAST_RATE}
+        learner = cast.adaptive(**shared)
         tracks[rule] = np.array([observe(learner, trials)["alpha"] for trials in repeats])
-    return Findings({r: np.array(m) for r, m in settled.items()}, np.array(posterior).T, tracks)
+        spiking[rule] = stage.run_circuit(cast.adaptive_circuit(**shared), first)["alpha"]
+    by_rule = {rule: np.array(means) for rule, means in settled.items()}
+    return Findings(by_rule, np.array(posterior).T, tracks, spiking, stage.fault)
 
 
 def checks(found: Findings) -> list[Check]:
-    mean, sd = found.posterior
     claims = [
         Check(
             "Equation 15: largest gap of α to its fixed point",
@@ -92,26 +102,31 @@ def checks(found: Findings) -> list[Check]:
             "The full gradient removes the bias.",
         ).score(np.abs(found.settled["optimal"] - ALPHAS).max()),
         Check(
-            "Exact observer: largest gap of α to the truth",
-            at_most(4),
-            "The posterior covers the true α.",
-            unit="posterior SD",
-        ).score((np.abs(mean - ALPHAS) / sd).max()),
+            "Exact observer: mean gap of α to the truth",
+            at_most(0.03),
+            "The posterior finds the true α from far fewer trials.",
+        ).score(np.abs(found.posterior[0] - ALPHAS).mean()),
     ]
     for rule, tracks in found.tracks.items():
         late = tracks.reshape(len(tracks), 3, -1)[:, :, CHANGING.stretch // 2 :].mean(axis=2)
-        claims.append(
+        spiking = found.spiking[rule]
+        claims += [
             Check(
                 f"{RULES[rule]}: swing of α with the volatility",
                 at_least(0.3),
                 "α rises and falls again as the true α goes from 0.3 to 0.9 and back.",
-            ).score(late[:, 1] - late[:, [0, 2]].max(axis=1))
-        )
+            ).score(late[:, 1] - late[:, [0, 2]].max(axis=1)),
+            Check(
+                f"{RULES[rule]}: RMS gap of the spiking circuit's α to the rule's",
+                at_most(0.05),
+                "A synapse with a local rule learns α as the formula does.",
+            ).score(rmse(spiking, tracks[0, : spiking.size]), fault=found.fault),
+        ]
     return claims
 
 
 def draw(found: Findings) -> plots.StyledFigure:
-    figure, (a, b) = plots.new_figure(1, 2)
+    figure, ((a, b), single_runs) = plots.new_figure(2, 2)
     truths = np.linspace(0.2, 1, 50)
     a.plot(truths, _fixed_points(truths), color=RULE_COLOUR["paper"], lw=1)
     a.errorbar(ALPHAS, *found.posterior, fmt="_", ms=10, color=COLOUR[EXACT], label="Exact, ± SD")
@@ -121,6 +136,12 @@ def draw(found: Findings) -> plots.StyledFigure:
     for rule, name in RULES.items():
         a.plot(ALPHAS, found.settled[rule], "o", ms=4, color=RULE_COLOUR[rule], label=name)
         plots.mean_band(b, steps, found.tracks[rule][:, steps], color=RULE_COLOUR[rule], label=name)
+    for panel, (rule, name) in zip(single_runs, RULES.items(), strict=True):
+        spiking = found.spiking[rule]
+        formula = found.tracks[rule][0, : spiking.size]
+        panel.plot(formula, color=RULE_COLOUR[rule], lw=3, alpha=0.5, label=name)
+        panel.plot(spiking, color=COLOUR[CIRCUIT], lw=0.7, label=CIRCUIT)
+        plots.label(panel, "Trial", "α", above=True)
     plots.identity_line(a)
     plots.label(a, "True α", "Learnt α")
     plots.label(b, "Trial", "α", above=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from leakybayes.circuits import ExpCircuit
+from leakybayes.circuits import AdaptiveCircuit, ExpCircuit
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.observers.sequences import DBM, EXP, FBM, AdaptiveDBM, AdaptiveEXP, DeltaRule
 from leakybayes.seeds import derive_seed
@@ -42,6 +42,7 @@ class Cast:
     fixed: Role = FBM
     circuit: Role = ExpCircuit
     adaptive: Role = AdaptiveEXP
+    adaptive_circuit: Role = AdaptiveCircuit
     adaptive_exact: Role = AdaptiveDBM
     participant: Role = DBM
 

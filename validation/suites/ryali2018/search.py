@@ -55,7 +55,7 @@ class Findings:
 def part(options: SuiteOptions) -> list[Section]:
     found = measure(Stage(options))
     caption = (
-        "Figure 3, on simulated participants. (b) Their choices after each location of the last "
+        "Simulated participants. (b) Their choices after each location of the last "
         "target, with standard errors over participants. (c) The same on the simplex, with each "
         "model's held-out predictions; the last target was at patch 1 (triangle), 3 (circle) or 9 "
         "(square). The circuit has the median α and exponent of the EXP fits."
@@ -107,7 +107,7 @@ def measure(stage: Stage) -> Findings:
 
 
 def checks(found: Findings) -> list[Check]:
-    people, over = found.fractions[PEOPLE], "simulated participants"
+    people, over = found.fractions[PEOPLE], "participants"
     pull = (people[:, 0, 0] - people[:, 2, 0] + people[:, 1, 1] - people[:, 2, 1]) / 2
     claims = [
         Check(

@@ -33,7 +33,7 @@ Findings = dict[float, Comparison]
 def part(options: SuiteOptions) -> list[Section]:
     found = measure(Stage(options))
     caption = (
-        "Figure 2. (a) Predictions at α = 0.95; ticks mark outcomes of 1. The circuit has the "
+        "(a) Predictions at α = 0.95; ticks mark outcomes of 1. The circuit has the "
         "paper's gains. (b) Accuracy, as in Figure 1e, against the mean number of trials between "
         "changes. (c) The recurrent gain: the paper's, the closed form, and fitted to the DBM."
     )

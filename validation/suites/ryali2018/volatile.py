@@ -56,7 +56,7 @@ class Findings:
 def part(options: SuiteOptions) -> list[Section]:
     found = measure(Stage(options))
     caption = (
-        "Figure 1, at α = 0.7 with a uniform prior. (a) Predictions; ticks mark outcomes of 1. "
+        "At α = 0.7 with a uniform prior. (a) Predictions; ticks mark outcomes of 1. "
         "(b) The DBM's learning rate; ticks mark change points. (c) EXP against the DBM. "
         "(d) Regression of each prediction on earlier outcomes. (e) Accuracy of picking the "
         "likelier outcome; the circuit's is EXP's plus their difference on its shorter run. "

@@ -68,9 +68,9 @@ WRONG = [
     (
         adaptive,
         {"adaptive": other_rule, "adaptive_exact": altered(AdaptiveDBM, prior=(2, 2))},
-        ["largest gap"],
+        ["gap of α"],
     ),
-    (adaptive, {"adaptive": altered(AdaptiveEXP, learning_rate=0)}, ["swing"]),
+    (adaptive, {"adaptive": altered(AdaptiveEXP, learning_rate=0)}, ["swing", "circuit's α"]),
     (search, {"participant": never_changing}, ["3b", "that of FBM"]),
     (search, {"participant": delta_rule}, ["that of the delta rule"]),
     (
@@ -104,7 +104,9 @@ def test_every_check_has_a_wrong_model(report):
 
 @pytest.mark.parametrize(("part", "roles", "failing"), WRONG)
 def test_a_wrong_model_fails(part, roles, failing):
-    stage = Stage(SuiteOptions(quick=True), Cast(**{"circuit": EXP} | roles))
+    stage = Stage(
+        SuiteOptions(quick=True), Cast(**{"circuit": EXP, "adaptive_circuit": AdaptiveEXP} | roles)
+    )
     checks = part.checks(part.measure(stage))
     for words in failing:
         statuses = {check.name: check.status for check in checks if words in check.name}
