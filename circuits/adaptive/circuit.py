@@ -23,7 +23,7 @@ class AdaptiveCircuit(SequenceCircuit, AdaptiveIntegrator):
     """A network whose plastic synaptic gain α learns the volatility, as `AdaptiveEXP` does.
 
     Persistent activity holds the eligibility e = dP/dα. After each outcome x, error cells carry
-    x − P for 100 ms, and α changes by ε·(x − P)·e. The held values are then updated, in 100 ms
+    x − P for 100 ms, and α changes by ε·(x − P)·e. The held values are then updated, in 50 ms
     each, through synapses whose gains are fixed functions of α.
 
     With ``gains="paper"``, P = P₀ + α·e: α is the gain from the eligibility cells to the error
@@ -70,11 +70,12 @@ class AdaptiveCircuit(SequenceCircuit, AdaptiveIntegrator):
         )
 
     def stimulus(self, outcomes: np.ndarray, onsets: np.ndarray) -> dict[str, Steps]:
-        busy = self._schedule.busy
+        # Rounded phases, and gains that lag their gates, can end a few steps after `busy`.
+        shown = self._schedule.busy + SETTLING / 2
         inputs = self._schedule.gates(onsets)
-        inputs["silence"] = pulses(onsets + busy, self.silence)
+        inputs["silence"] = pulses(onsets + shown, self.silence)
         for suffix, category in self.channels.items():
-            inputs[f"target{suffix}"] = pulses(onsets, busy, outcomes == category)
+            inputs[f"target{suffix}"] = pulses(onsets, shown, outcomes == category)
         return inputs
 
     def decode(self, before: Readings, after: Readings) -> Output:

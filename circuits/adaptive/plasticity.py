@@ -10,7 +10,7 @@ produced under the gains so far. So the cells' whole span is in use at every α,
 from collections.abc import Iterator, Sequence
 
 from leakybayes.circuits.adaptive.rules import MEMORY, Rule, Store
-from leakybayes.circuits.adaptive.schedule import Schedule
+from leakybayes.circuits.adaptive.schedule import LEARNING, UPDATE, Schedule
 from leakybayes.circuits.network import Group, Signal
 from leakybayes.circuits.sequences.integrator import Channel
 from leakybayes.observers.sequences.gains import MAX_LEARNT_ALPHA, AdaptiveIntegrator
@@ -39,8 +39,8 @@ def plastic_gains(
         "alpha": learner.alpha,
         "G": learner.prior_gain,
         "max_alpha": MAX_LEARNT_ALPHA,
-        "step_size": step_size / schedule.learning_steps,
-        "per_step": 1 / schedule.window_steps,
+        "step_size": step_size / schedule.steps(LEARNING),
+        "per_step": 1 / schedule.steps(UPDATE),
         "least_kept": least_kept,
         "least_range": _LEAST_RANGE,
         **{f"{store.name}_range": max(store.first_range, _LEAST_RANGE) for store in rule.stores},

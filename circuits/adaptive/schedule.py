@@ -6,42 +6,41 @@ import numpy as np
 
 from leakybayes.circuits.adaptive.rules import Store
 from leakybayes.circuits.inputs import Steps, pulses
-from leakybayes.circuits.sequences.integrator import WINDOW
 
 #: The error cells recover from inhibition for this long before learning starts, in ms.
 RECOVERY = 40.0
-#: From the end of the last phase until the circuit can be read, in ms.
+#: How long α learns from the error cells, in ms.
+LEARNING = 60.0
+#: How long the update of one store takes, in ms.
+UPDATE = 50.0
+#: From the end of the last update until the circuit can be read, in ms.
 SETTLING = 50.0
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Every phase lasts one `WINDOW`, rounded to whole steps of `dt` ms."""
+    """The phases, each rounded to whole steps of `dt` ms."""
 
     stores: tuple[Store, ...]
     dt: float
 
-    @property
-    def window_steps(self) -> int:
-        return round(WINDOW / self.dt)
-
-    @property
-    def learning_steps(self) -> int:
-        return round((WINDOW - RECOVERY) / self.dt)
+    def steps(self, phase: float) -> int:
+        return round(phase / self.dt)
 
     @property
     def busy(self) -> float:
-        """From an outcome to the step after the commit, in ms."""
-        return ((1 + len(self.stores)) * self.window_steps + 1) * self.dt
+        """From an outcome to the end of the last update, in ms."""
+        return RECOVERY + LEARNING + len(self.stores) * UPDATE
 
     def gates(self, onsets: np.ndarray) -> dict[str, Steps]:
         """Return the inputs that mark the phases. They are the same after every outcome."""
-        window, learning = self.window_steps * self.dt, self.learning_steps * self.dt
+        recovery, learning, update = (self.steps(p) * self.dt for p in (RECOVERY, LEARNING, UPDATE))
         gates = {
-            "compare": pulses(onsets, window),
-            "learn": pulses(onsets + window - learning, learning),
-            "commit": pulses(onsets + self.busy - self.dt, self.dt),
+            "compare": pulses(onsets, recovery + learning),
+            "learn": pulses(onsets + recovery, learning),
         }
-        for phase, store in enumerate(self.stores, 1):
-            gates[f"update_{store.name}"] = pulses(onsets + phase * window, window)
-        return gates
+        start = onsets + recovery + learning
+        for store in self.stores:
+            gates[f"update_{store.name}"] = pulses(start, update)
+            start = start + update
+        return gates | {"commit": pulses(start, self.dt)}

@@ -2,6 +2,7 @@
 
 from leakybayes.validation.suites.circuits import (
     accuracy,
+    adaptive,
     dale,
     engines,
     memory,
@@ -23,6 +24,7 @@ SUITE = Suite(
         memory.part,
         robustness.part,
         dale.part,
+        adaptive.part,
         soundness.part,
         engines.part,
     ],
