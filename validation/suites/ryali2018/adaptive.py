@@ -55,8 +55,8 @@ def part(options: SuiteOptions) -> list[Section]:
     )
     blocks: list[str | Figure | Table] = [
         "Equation 15 is used with the previous outcome in its derivative; as printed, it drives α "
-        "to 1. Corrected, it settles below the truth. The full gradient on the optimal gains has no "
-        "such bias at small learning rates. The exact observer infers α as well as the "
+        "to 1. Corrected, it settles below the truth. The full gradient on the optimal gains has "
+        "no such bias at small learning rates. The exact observer infers α as well as the "
         "probabilities, from the first 3% of the same trials.",
         Figure("adaptive", draw(found), caption),
         Table(pd.DataFrame(table), "Where α settles.", name="settled-alpha"),

@@ -4,8 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from leakybayes.circuits import AdaptiveCircuit, ExpCircuit
-from leakybayes.model import Model, Output, RunOptions
-from leakybayes.observers.sequences import DBM, EXP, FBM, AdaptiveDBM, AdaptiveEXP, DeltaRule
+from leakybayes.model import Output, RunOptions
+from leakybayes.observers.sequences import (
+    DBM,
+    EXP,
+    FBM,
+    AdaptiveDBM,
+    AdaptiveEXP,
+    DeltaRule,
+    SequenceModel,
+)
 from leakybayes.seeds import derive_seed
 from leakybayes.tasks import ChangePoint, Task
 from leakybayes.trials import Trials
@@ -29,7 +37,7 @@ COLOUR = {
 PRIOR_GAIN = 1 / 3
 
 #: Builds a model from parameters given by name.
-Role = Callable[..., Model]
+Role = Callable[..., SequenceModel]
 
 
 @dataclass(frozen=True)
@@ -68,20 +76,20 @@ class Stage:
             task.sample(n_trials, seed=derive_seed(self.options.seed, repr(task), purpose))
         )
 
-    def run_circuit(self, circuit: Model, trials: Trials) -> Output:
+    def run_circuit(self, circuit: SequenceModel, trials: Trials) -> Output:
         seed = derive_seed(self.options.seed, repr(circuit))
         output = circuit.run(trials, RunOptions(seed, self.options.engine))
         self.faults += output.faults
         return output
 
-    def observers(self, alpha: float) -> dict[str, Model]:
+    def observers(self, alpha: float) -> dict[str, SequenceModel]:
         """Return the binary observers; the fitted ones match the DBM on trials of their own."""
         cast, task = self.cast, ChangePoint(alpha=alpha)
         training = self.trials(task, self.length(100_000, 40_000), "training")
         exact = cast.exact(alpha=alpha)
         reports = training.table[["outcome"]].assign(report=predictions(exact, training)[:, 1])
 
-        def fitted(model: Model, *free: str) -> Model:
+        def fitted(model: SequenceModel, *free: str) -> SequenceModel:
             found = fit(model, reports, free=free, intervals="none", progress=False)
             return model.replace(**{name: found[name].item() for name in free})
 
@@ -94,6 +102,6 @@ class Stage:
         }
 
 
-def observe(observer: Model, trials: Trials) -> Output:
+def observe(observer: SequenceModel, trials: Trials) -> Output:
     """Run a model that draws no random numbers."""
     return observer.run(trials, RunOptions(seed=0))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from leakybayes.model import Model
+from leakybayes.observers.sequences import SequenceModel
 from leakybayes.tasks import ChangePoint
 from leakybayes.trials import Trials
 from leakybayes.validation import plots
@@ -27,7 +27,7 @@ class Comparison:
     """Each model's probability of outcome 1. The circuit's covers only the first trials."""
 
     trials: Trials
-    models: Mapping[str, Model]
+    models: Mapping[str, SequenceModel]
     predictions: Mapping[str, np.ndarray]
     fault: str
 

@@ -168,7 +168,8 @@ def _draw_simplex(axes: Axes, fractions: dict[str, np.ndarray]) -> None:
         mean, error = _mean_and_error(values @ corners)
         for point, spread, marker in zip(mean, error, MARKERS, strict=True):
             if name == PEOPLE:
-                axes.errorbar(*point, *spread[::-1], fmt=marker, ms=9, color=colour, zorder=1)
+                (x, y), (dx, dy) = point, spread
+                axes.errorbar(x, y, dy, dx, fmt=marker, ms=9, color=colour, zorder=1)
             else:
                 axes.plot(*point, marker, ms=5, color=colour, mfc="none")
         axes.plot([], [], "o", color=colour, label="Simulated" if name == PEOPLE else name)
