@@ -21,7 +21,7 @@ FLOOR = -345.0
 
 
 class Beliefs(NamedTuple):
-    """A prior N(`mean`, `sd`) and a quadratic cost's `shift` (ms): one each, or one for each trial."""
+    """A prior N(`mean`, `sd`) and a quadratic cost's `shift` (ms): for all trials, or for each."""
 
     mean: np.ndarray
     sd: np.ndarray
@@ -33,7 +33,7 @@ class Beliefs(NamedTuple):
         return cls(*np.array([*task.prior.moments(), task.cost.shift])[:, None])
 
     def __call__(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
-        """Return ``(4, belief, measurement)``: estimates, and their slopes by log noise, mean and SD.
+        """Return ``(4, belief, measurement)``: estimates, then slopes by log noise, mean, SD.
 
         Each slope is the posterior covariance of the interval with that parameter's score.
         """

@@ -77,7 +77,7 @@ class Experiment:
         subject's own stimuli in that condition.
     observer
         A `BLS` or `RotationObserver`, or one for each subject, whose noise, offset and lapses score
-        the trials. Left out, it is fitted to each subject's first epoch; as in the paper, the fitted
+        the trials. Left out, it is fitted to each subject's first epoch; as in the paper, the
         offset is then dropped for intervals and kept for rotations.
     lapses
         Whether fits include a lapse rate. The paper's do not.
@@ -109,10 +109,12 @@ class Experiment:
         self.lapses = lapses
         self.epochs: list[Epoch] = []
         self.switches: list[Switch] = []
+        self.schedules: dict[Hashable, MetamerSchedule] = {}
         self.observers: dict[Hashable, MagnitudeObserver] = {}
         for subject, own in trials.table.assign(**checked, **labels).groupby("subject", sort=False):
             given = _for_subject(observer, subject, "observer")
             design = _for_subject(schedule, subject, "schedule") or _observed_schedule(own, given)
+            self.schedules[subject] = design
             sessions = [_epochs(rows, design) for _, rows in own.groupby("session", sort=False)]
             self.observers[subject] = given = given or self._fitted_observer(sessions[0][0])
             self.epochs += [epoch for epochs in sessions for epoch in epochs]
@@ -152,7 +154,7 @@ def _for_subject(given: Value | Mapping[Any, Value], subject: Hashable, name: st
 
 
 def _observed_schedule(trials: pd.DataFrame, observer: MagnitudeObserver | None) -> MetamerSchedule:
-    """Take the trials with the least shift as the original condition, and the rest as its metamer."""
+    """Take the trials with the least shift as the original, and the rest as its metamer."""
     shifts, task = trials["cost_shift"], (observer or BLS).task()
     in_original = shifts.abs() == shifts.abs().min()
     original, metamer = (
@@ -172,8 +174,9 @@ def _epochs(session: pd.DataFrame, schedule: MetamerSchedule) -> list[Epoch]:
     in_original = np.isclose(shifts[starts], schedule.original.cost.shift)
     if len(starts) > 2 or (len(starts) == 2 and in_original.sum() != 1):
         raise TrialsError(
-            f"subject {subject}, session {label}: 'cost_shift' runs through {shifts[starts[:4]].tolist()}; "
-            f"a session may switch once, to or from the original's {schedule.original.cost.shift:g}"
+            f"subject {subject}, session {label}: 'cost_shift' runs through "
+            f"{shifts[starts[:4]].tolist()}; a session may switch once, to or from the original's "
+            f"{schedule.original.cost.shift:g}"
         )
     epochs = []
     for start, stop, original in zip(starts, [*starts[1:], len(shifts)], in_original, strict=True):

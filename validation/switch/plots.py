@@ -19,9 +19,7 @@ def draw_time_course(
     span: tuple[int, int] = (-100, 400),
     **style: Any,
 ) -> None:
-    """Draw a score's running mean over switches, with its standard error; `style` goes to the line."""
+    """Draw a score's running mean over switches, with its standard error, in a line's `style`."""
     curves = smoothed(scores, column, window, baseline=baseline).loc[span[0] : span[1]]
-    mean, sem = curves.mean(axis=1), curves.sem(axis=1).fillna(0)
-    (line,) = ax.plot(mean.index, mean, **style)
-    ax.fill_between(mean.index, mean - sem, mean + sem, color=line.get_color(), alpha=0.2, lw=0)
+    plots.mean_band(ax, curves.index, curves.T, **style)
     ax.axvline(-0.5, color=plots.GREY, lw=0.6, zorder=0)

@@ -27,7 +27,7 @@ TAU_STARTS = (3.0, 25.0, 200.0, 1500.0)
 
 
 def relaxing(before: Beliefs, after: Beliefs, taus: Sequence[float], n_trials: int) -> Beliefs:
-    """Return the beliefs on trials 1 to `n_trials`, given the time constants of mean, SD and shift."""
+    """Return the beliefs on trials 1 to `n_trials`, given the τ of mean, SD and shift."""
     remaining = np.exp(-np.arange(1, n_trials + 1) / np.array(taus)[:, None])
     return Beliefs(*(np.array(after) + np.subtract(before, after) * remaining))
 

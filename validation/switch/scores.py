@@ -30,7 +30,7 @@ def score_trials(experiment: Experiment) -> pd.DataFrame:
         Noise grows with the interval, so even that observer's log p steps at a switch.
     ``residual``, ``deviation``, ``scatter``
         Response minus the ideal observer's mean response; the same, negated on the way back to the
-        original, so that a lead of prior over cost has one sign; its square over the ideal variance.
+        original, so that a lead of prior over cost is positive; its square over the ideal variance.
     ``expected_reward_optimal``, ``expected_reward_prior_sensitive``, ...
         Eq 19.
     ``familiar``
