@@ -22,7 +22,8 @@ def critic(wm: float, wp: float, learning_rate: float) -> Stage:
     the rest. What is left after taking δ away has mean 0 only if responses are on target.
 
     The rate is multiplied by 1 + z²/2, where z is the running mean of that remainder in SDs of its
-    own noise: learning is fast after the cost moves, and quiet otherwise.
+    own noise: learning is fast after the cost moves, and quiet otherwise. It never passes
+    2·w_p/gain, beyond which the noise of large errors would outweigh what they teach.
     """
     variance = wm**2 / 2
     # This makes the mean remainder about equal to the true error, whatever the two noises.
@@ -37,7 +38,7 @@ def critic(wm: float, wp: float, learning_rate: float) -> Stage:
             "gain": gain,
             "drift_rate": DRIFT_RATE,
             "alarm": 1 / (2 * drift_sd**2),
-            "most_boost": MOST_BOOST,
+            "fastest": min(MOST_BOOST * learning_rate, 2 * wp / gain),
             "learning_rate": learning_rate,
         },
         each_step="""
@@ -46,6 +47,6 @@ def critic(wm: float, wp: float, learning_rate: float) -> Stage:
         drift += drift_rate * (error - feedback * drift)
         """,
     )
-    boost = "clip(1 + alarm * drift * drift, 1, most_boost)"
-    correction = Signal("correction", "critic", f"-learning_rate * {boost} * error * estimate")
+    rate = "clip(learning_rate * (1 + alarm * drift * drift), 0, fastest)"
+    correction = Signal("correction", "critic", f"-{rate} * error * estimate")
     return Stage([unit], [correction])

@@ -9,6 +9,7 @@ from leakybayes.validation.suites.circuits import (
     optimum,
     robustness,
     soundness,
+    timing,
 )
 from leakybayes.validation.suites.contract import Suite
 
@@ -25,6 +26,7 @@ SUITE = Suite(
         robustness.part,
         dale.part,
         adaptive.part,
+        timing.part,
         soundness.part,
         engines.part,
     ],
