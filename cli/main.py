@@ -5,6 +5,7 @@ import importlib
 import io
 import pkgutil
 import sys
+import warnings
 
 import typer
 
@@ -30,6 +31,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every encoding has α.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app()
     except (LeakyBayesError, OSError) as error:

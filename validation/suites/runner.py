@@ -10,7 +10,7 @@ from typing import get_args
 from leakybayes.errors import ParameterError
 from leakybayes.files import PathLike
 from leakybayes.model import Engine, Model
-from leakybayes.parallel import run_jobs
+from leakybayes.parallel import check_workers, run_jobs
 from leakybayes.parameters import unknown_name
 from leakybayes.progress import progress_bar
 from leakybayes.seeds import resolve_seed
@@ -62,6 +62,7 @@ def validate(
         check_model(model, engine)
     elif engine not in get_args(Engine):
         raise ParameterError(unknown_name("engine", engine, get_args(Engine)))
+    check_workers(workers, None)
     chosen = load_suite(suite)
     for name, value in (("model", model), ("data", data)):
         if value is not None and name not in chosen.takes:

@@ -9,6 +9,7 @@ from leakybayes.circuits.circuit import Circuit
 from leakybayes.observers import SequenceModel
 from leakybayes.observers.sequences.gains import LeakyIntegrator
 from leakybayes.validation.report import Check, Figure, Section, at_most
+from leakybayes.validation.suites.circuits import dale
 from leakybayes.validation.suites.circuits.runs import IRREGULAR, Runs, has_clock
 from leakybayes.validation.suites.contract import SuiteOptions
 
@@ -103,6 +104,8 @@ def own(model: SequenceModel, options: SuiteOptions) -> Section:
 def _error(runs: Runs, case: str) -> Check:
     if "mean_rate" in runs.results[0].attrs or getattr(runs.model, "level", "") == "spiking":
         claim = BINARY if len(runs.model.prior) == 2 else M_ARY
+        if getattr(runs.model, "dale", False):
+            claim = replace(claim, threshold=dale.ERROR.threshold)
     else:
         claim = RATE if isinstance(runs.model, Circuit) else replace(RATE, name="Model")
     return runs.follows_exp(replace(claim, name=f"{claim.name}: RMSE to EXP, {case}"))

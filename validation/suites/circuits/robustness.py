@@ -48,6 +48,8 @@ def part(options: SuiteOptions) -> list[Section]:
     model = ExpCircuit() if options.model is None else options.model
     if not isinstance(model, ExpCircuit) or model.level != "spiking":
         return [Section(TITLE, checks=[AVERAGING.skip("The model is not a spiking ExpCircuit.")])]
+    if model.effective_gains.input == 0:
+        return [Section(TITLE, checks=[AVERAGING.skip("With no input gain there is no error.")])]
     curves = [curve(model, options, parameter) for parameter in VARIED if parameter != "lesion"]
     for name, retune in (("Weights kept", False), ("Weights solved again", True)):
         curves.append(curve(model.replace(retune=retune), options, "lesion", name))

@@ -1,0 +1,170 @@
+"""Each check of the EXP circuit passes for the real one and fails for a model that is wrong."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+import pytest
+
+from leakybayes.circuits import ExpCircuit
+from leakybayes.circuits.populations.neuron import lif
+from leakybayes.observers import BLS, DBM, EXP
+from leakybayes.validation.suites import SuiteOptions
+from leakybayes.validation.suites.circuits import (
+    accuracy,
+    dale,
+    engines,
+    memory,
+    optimum,
+    robustness,
+    soundness,
+)
+from leakybayes.validation.suites.circuits.runs import Runs
+
+QUICK = SuiteOptions(quick=True)
+PARTS = [accuracy, optimum, memory, robustness, dale, soundness, engines]
+
+
+def checks_of(module, model):
+    sections = module.part(dataclasses.replace(QUICK, model=model))
+    return [check for section in sections for check in section.checks]
+
+
+def failed(module, model):
+    return {check.name for check in checks_of(module, model) if check.status == "fail"}
+
+
+@pytest.mark.parametrize("module", PARTS, ids=lambda module: module.__name__.split(".")[-1])
+def test_the_built_in_circuit_passes(module):
+    assert {check.status for check in checks_of(module, None)} == {"pass"}
+
+
+@pytest.mark.parametrize("model", [BLS(), DBM()], ids=["BLS", "DBM"])
+def test_checks_that_do_not_apply_say_so(model):
+    checks = [c for module in PARTS if module is not soundness for c in checks_of(module, model)]
+    assert {check.status for check in checks} == {"not applicable"}
+
+
+def test_mistuned_weights_fail_every_error_check():
+    checks = accuracy.built_in(ExpCircuit(mistuning=-0.1, neurons=200), QUICK).checks
+    assert {check.status for check in checks if "RMSE" in check.name} == {"fail"}
+
+
+def test_a_circuit_tuned_to_one_spacing_fails_on_irregular_trials():
+    class SecretClock(ExpCircuit):
+        def run(self, trials, options):
+            return ExpCircuit(level="rate", leak="clock", dt=self.dt).run(trials, options)
+
+    assert failed(accuracy, SecretClock(level="rate")) == {
+        "Rate circuit: RMSE to EXP, 0.5 to 3 s apart"
+    }
+
+
+def test_a_circuit_tuned_to_one_time_step_fails_at_half_of_it():
+    class OneStep(ExpCircuit):
+        def describe(self, seed):
+            leak = self.effective_gains.recurrent**self.dt
+            return ExpCircuit(level="rate", dt=self.dt, recurrent_gain=leak).describe(seed)
+
+    assert failed(accuracy, OneStep(level="rate")) == {"Rate circuit: RMSE to EXP, dt halved"}
+
+
+def test_overdriven_cells_fail_the_rate_check():
+    class Overdriven(ExpCircuit):
+        def describe(self, seed):
+            network = super().describe(seed)
+            groups = [
+                dataclasses.replace(group, values={**group.values, "bias": 50.0})
+                for group in network.groups
+            ]
+            return dataclasses.replace(network, groups=groups)
+
+    assert accuracy.FIRING.name in failed(accuracy, Overdriven(neurons=100))
+
+
+@pytest.mark.parametrize("alpha", optimum.LIMITS)
+def test_the_papers_gains_fail_the_limits_on_error_to_dbm(alpha):
+    assert optimum.at_stated_limit(Runs(EXP(alpha=alpha), QUICK, 400)).status == "fail"
+
+
+def test_gains_that_are_not_realised_fail_both_optimum_checks():
+    class TooWeak(EXP):
+        def run(self, trials, options):
+            gains = self.effective_gains
+            weak = EXP(recurrent_gain=gains.recurrent, input_gain=0.7 * gains.input)
+            return weak.run(trials, options)
+
+    assert failed(optimum, TooWeak(gains="optimal")) == {
+        optimum.BEATS_FORMULA.name,
+        optimum.MINIMUM.name,
+    }
+
+
+def test_memory_kept_outside_the_cells_fails():
+    class Impostor(ExpCircuit):
+        def run(self, trials, options):
+            return EXP().run(trials, options)
+
+    assert failed(memory, Impostor(level="rate")) == {memory.ERASED.name}
+
+
+def test_a_circuit_with_no_memory_to_erase_fails():
+    assert failed(memory, ExpCircuit(level="rate", mistuning=-0.9)) == {memory.ERASED.name}
+
+
+def test_error_that_more_cells_do_not_cure_fails():
+    cells = robustness.curve(ExpCircuit(mistuning=-0.1), QUICK, "neurons")
+    assert robustness.averaging(cells).status == "fail"
+
+
+def test_a_mistuned_circuit_with_mixed_signs_fails_both_dale_checks():
+    class Pretender(ExpCircuit):
+        def describe(self, seed):
+            return ExpCircuit(neurons=100, mistuning=-0.1).describe(seed)
+
+        def run(self, trials, options):
+            return ExpCircuit(neurons=100, mistuning=-0.1).run(trials, options)
+
+    assert failed(dale, Pretender(dale=True)) == {dale.SIGNS.name, dale.ERROR.name}
+
+
+def test_engines_that_simulate_other_cells_fail():
+    class OtherCells(ExpCircuit):
+        @property
+        def neuron(self):
+            return lif(4 * self.noise, tau=21)
+
+    class TwoFaced(ExpCircuit):
+        def run(self, trials, options):
+            kind = ExpCircuit if options.engine == "fast" else OtherCells
+            return kind(noise=self.noise).run(trials, dataclasses.replace(options, engine="fast"))
+
+    wrong = {engines.SPIKES.name, engines.PREDICTIONS.name, engines.STATISTICS.name}
+    assert failed(engines, TwoFaced()) == wrong
+
+
+def test_too_few_spikes_fail_the_comparison(monkeypatch):
+    monkeypatch.setattr(engines, "CELLS", 100)
+    monkeypatch.setattr(engines, "TRIALS", 1)
+    assert engines.COMPARED.name in failed(engines, None)
+
+
+calls = itertools.count()
+
+
+@pytest.mark.parametrize(
+    ("tamper", "check"),
+    [
+        (lambda output: output["prediction"] * 1.01, soundness.PROBABILITIES),
+        (lambda output: output["prediction"] + [0.6, -0.6], soundness.PROBABILITIES),
+        (lambda output: output["updated_prediction"], soundness.CAUSAL),
+        (lambda output: np.roll(output["prediction"], next(calls), axis=0), soundness.REPEATABLE),
+    ],
+)
+def test_unsound_predictions_fail(tamper, check):
+    class Tampered(EXP):
+        def run(self, trials, options):
+            output = super().run(trials, options)
+            return output.add("prediction", tamper(output), ("trial", "category"))
+
+    assert check.name in failed(soundness, Tampered())
