@@ -159,7 +159,7 @@ class Agent(Model):
             options.advance(edges[0] - first)
             for switch, end in itertools.pairwise(edges):
                 so_far = experience.rows(first, end)
-                weights = self.learn(weights, so_far, switch - first, replay, options.advance)
+                weights = self.learn(weights, so_far, int(switch - first), replay, options.advance)
             diverged |= not all(np.isfinite(part).all() for part in weights.values())
 
         response = experience.estimate * experience.production

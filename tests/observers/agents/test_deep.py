@@ -99,7 +99,7 @@ def test_switch_learns_only_from_then_on_and_kept_trials_matter(jax):
     assert not moved[:41].any()
     assert moved[41:].all()
     assert run.equals(lb.simulate(agent, trials, seed=1))
-    keeping = lb.simulate(agent.replace(kept_trials=30), trials, seed=1)
+    keeping = lb.simulate(agent.replace(kept_trials=150), trials, seed=1)
     assert np.flatnonzero(np.abs(keeping.estimate - run.estimate) > 0.01)[0] > 40
 
 

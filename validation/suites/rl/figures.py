@@ -1,15 +1,14 @@
 """Figures S5b-d and S3c."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
 
 from leakybayes.observers.timing import MagnitudeObserver
 from leakybayes.validation import plots
 from leakybayes.validation.plots.style import StyledFigure
 from leakybayes.validation.suites.rl import runs
-from leakybayes.validation.suites.rl.runs import AgentRun
+from leakybayes.validation.suites.rl.runs import AgentRun, Panels
 from leakybayes.validation.switch.plots import draw_time_course
 
 #: The colours span this much reward below the best, so that the ridge of Q shows.
@@ -34,21 +33,31 @@ def policies(agents: Sequence[AgentRun], observer: MagnitudeObserver) -> StyledF
             ax.axvline(edge, color=plots.GREY, lw=0.8, ls=":")
         ax.set_ylim(runs.ESTIMATES[[0, -1]])
         plots.label(ax, "Measurement (ms)", "Estimate (ms)", run.name)
+    _one_legend(figure, axes.flat)
     plots.letter_panels(figure)
     return figure
 
 
-def time_courses(
-    panels: Mapping[str, Mapping[str, pd.DataFrame]], column: str, name: str
-) -> StyledFigure:
+def time_courses(panels: Panels, column: str, name: str) -> StyledFigure:
     """Draw one score around the switch, a panel for each kind of learner."""
     columns = min(2, len(panels))
     figure, axes = plots.new_figure(-(-len(panels) // columns), columns, squeeze=False)
-    for ax, (title, learners) in zip(np.ravel(axes), panels.items(), strict=True):
+    for ax, (title, learners) in zip(axes.flat, panels.items(), strict=True):
         for learner, scores in learners.items():
             span = (-50, runs.AFTER)
             draw_time_course(ax, scores, column, span=span, color=COLOURS[learner], label=learner)
         plots.reference_line(ax, 0)
         plots.label(ax, "Trial from the switch", name, title)
+    _one_legend(figure, axes.flat[1:])
     plots.letter_panels(figure)
     return figure
+
+
+def _one_legend(figure: StyledFigure, panels: Iterable[Axes]) -> None:
+    """Move these panels' legends under the figure."""
+    lines = {}
+    for ax in panels:
+        lines |= {name: line for line, name in zip(*ax.get_legend_handles_labels(), strict=True)}
+        ax.legend().remove()
+    place = {"loc": "outside lower center", "ncols": 4, "frameon": False, "fontsize": "small"}
+    figure.legend(lines.values(), lines, **place)

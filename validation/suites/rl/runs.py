@@ -22,6 +22,8 @@ SHIFT, BEFORE, AFTER = -150.0, 150, 250
 REPEATS, QUICK_REPEATS = 100, 10
 QUICK_TRAINING = {DQN: 40_000, DDPG: 15_000}
 
+#: Scored trials, by kind of learner and then by setting.
+Panels = Mapping[str, Mapping[str, pd.DataFrame]]
 Settings = Mapping[str, Mapping[str, float]]
 
 #: Learning rate, exploration and its decay, named as in the paper's Figure S5c.
@@ -134,6 +136,11 @@ def score_people(data: Path) -> tuple[Path, pd.DataFrame]:
 
     people = read_sohn2021(data, "rsg")
     return people.path, score_trials(Experiment(people.trials, people.schedules))
+
+
+def to_metamer(scores: pd.DataFrame) -> pd.DataFrame:
+    """Keep the sessions that switch in the same direction as the agents'."""
+    return scores[scores["direction"] == "to metamer"]
 
 
 def ideal_observer(seed: int) -> MagnitudeObserver:

@@ -9,14 +9,11 @@ from leakybayes.observers.agents import DDPG, DQN
 from leakybayes.parallel import run_jobs
 from leakybayes.validation.report import Check, Figure, Section, Table
 from leakybayes.validation.suites.contract import SuiteOptions
-from leakybayes.validation.suites.rl import claims, figures, runs
-from leakybayes.validation.suites.rl.runs import AgentRun
-from leakybayes.validation.switch import time_course
+from leakybayes.validation.suites.rl import claims, figures, runs, tables
+from leakybayes.validation.suites.rl.runs import AgentRun, Panels
 
-EDGES = (0, 25, 50, 100, runs.AFTER)
 RIVALS = "People and the circuit"
 
-Panels = Mapping[str, Mapping[str, pd.DataFrame]]
 #: Each agent's run, or the reason why there is none.
 Results = Mapping[str, AgentRun | str]
 
@@ -30,16 +27,15 @@ def part(options: SuiteOptions) -> list[Section]:
     results = {type(agent).__name__: finished[k] for k, agent in enumerate(agents)}
     circuit, circuit_scores = runs.run_circuit(options.seed, options.engine)
 
-    people = None if everyone is None else everyone[everyone["direction"] == "to metamer"]
+    people = None if everyone is None else runs.to_metamer(everyone)
     rivals = ({} if people is None else {"People": people}) | {"Timing circuit": circuit_scores}
     panels = {"The circuit" if people is None else RIVALS: rivals}
     panels |= {run.name: run.scores for run in _ran(results)}
-    both_ways = {} if everyone is None else {"People": {"Both directions": everyone}}
     return [
         _training(results, options),
         Section(
             "After the switch",
-            blocks=_switch_blocks(panels, both_ways, options.quick),
+            blocks=_switch_blocks(panels, everyone, options.quick),
             checks=_switch_checks(results, people),
             models=[circuit],
             data=[] if file is None else [file],
@@ -52,24 +48,25 @@ def _ran(results: Results) -> list[AgentRun]:
     return [run for run in results.values() if isinstance(run, AgentRun)]
 
 
+def _judge(check: Check, run: AgentRun, value: float) -> Check:
+    """Score a check, unless the agent had less than the paper's training."""
+    if run.agent == type(run.agent)():
+        return check.score(value)
+    return check.skip(f"After shortened training it gave {value:.3g} {check.unit}.")
+
+
 def _training(results: Results, options: SuiteOptions) -> Section:
     checks = claims.size_checks(DQN(), DDPG())
     for name, run in results.items():
         check = claims.near_ideal(name)
-        if isinstance(run, str):
-            checks.append(check.skip(run))
-        elif run.agent != type(run.agent)():
-            checks.append(
-                check.skip(f"Its training was shortened, and reached {run.distance:.0f} ms.")
-            )
-        else:
-            checks.append(check.score(run.distance))
+        checks.append(check.skip(run) if isinstance(run, str) else _judge(check, run, run.distance))
     trained = ", ".join(f"{run.name} for {run.agent.training_trials:,}" for run in _ran(results))
     figure = Figure(
         "figure-s5b",
         figures.policies(_ran(results), runs.ideal_observer(options.seed)),
         "Figure S5b. Greedy policy and action values after training. Dotted lines bound the "
-        "central 95% of the original task's measurements.",
+        "central 95% of the original task's measurements. Cells of the table that were never "
+        "tried keep their initial value of 100.",
     )
     text = f"Each agent was trained once on the original task: {trained} trials."
     models = [run.agent for run in _ran(results)]
@@ -84,17 +81,18 @@ def _switch_checks(results: Results, people: pd.DataFrame | None) -> list[Check]
             checks += [leaves.skip(run), slower.skip(run)]
             continue
         learning = [scores for setting, scores in run.scores.items() if setting != runs.FROZEN]
-        checks.append(leaves.score(claims.weakest_dip(learning)))
+        checks.append(_judge(leaves, run, claims.weakest_dip(learning)))
         if people is None:
             checks.append(slower.skip("No human data was given."))
         else:
-            checks.append(slower.score(claims.weakest_lag(learning, people)))
+            checks.append(_judge(slower, run, claims.weakest_lag(learning, people)))
     return checks
 
 
 def _switch_blocks(
-    panels: Panels, more_rows: Panels, quick: bool
+    panels: Panels, everyone: pd.DataFrame | None, quick: bool
 ) -> Sequence[str | Figure | Table]:
+    both_ways = {} if everyone is None else {"People": {"Both directions": everyone}}
     repeats = f" ({runs.QUICK_REPEATS} for DQN and DDPG)" if quick else ""
     return [
         f"Every model does the same {runs.REPEATS} sessions{repeats}: {runs.BEFORE} original "
@@ -111,9 +109,14 @@ def _switch_blocks(
             "Figure S5c. Log density of the responses under the optimal policy. Scales differ.",
         ),
         Table(
-            _binned({**more_rows, **panels}),
+            tables.time_bins({**both_ways, **panels}),
             "Change in log p(optimal), by trials from the switch: mean ± standard error.",
-            name="log-p-optimal",
+        ),
+        Table(
+            tables.findings(dict(list(panels.items())[1:]), everyone),
+            "The paper's finding, setting by setting, in standard errors: −2 or less bears it out. "
+            f"Early is trials 0–{claims.EARLY[1]}, and late {claims.LATE[0]}–{claims.LATE[1]}.",
+            name="findings",
         ),
         Figure(
             "figure-s5d",
@@ -121,19 +124,6 @@ def _switch_blocks(
             "Figure S5d. Response minus the ideal observer's mean response. Scales differ.",
         ),
     ]
-
-
-def _binned(panels: Panels) -> pd.DataFrame:
-    rows = []
-    for title, learners in panels.items():
-        for name, scores in learners.items():
-            bins = time_course(scores, "log_p_excess", EDGES).to_dict("records")
-            is_rival = name in ("People", "Timing circuit")
-            rows.append(
-                {"Learner": name if is_rival else f"{title}: {name[0].lower()}{name[1:]}"}
-                | {f"{b['start']}–{b['stop']}": f"{b['mean']:.2f} ± {b['sem']:.2f}" for b in bins}
-            )
-    return pd.DataFrame(rows)
 
 
 def _variability(panels: Panels) -> Section:
