@@ -6,10 +6,10 @@ that lowers it while the store is updated. The error cells encode x − P.
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leakybayes.circuits.adaptive.rules import MEMORY, Store
-from leakybayes.circuits.network import Group, Signal
+from leakybayes.circuits.network import Group, Signal, names_in
 from leakybayes.circuits.populations.population import Population
 from leakybayes.circuits.sequences.cells import Cells, Tuned
 from leakybayes.circuits.sequences.integrator import REACH, Channel
@@ -48,7 +48,8 @@ class Wiring:
             self._add_spiking_cells(channel, self.cells)
         else:
             self._add_rate_units(channel)
-        return channel
+        groups = [self._with_constants(group, channel.signals) for group in channel.groups]
+        return Channel(groups, channel.signals)
 
     @property
     def _port(self) -> str:
@@ -71,6 +72,12 @@ class Wiring:
             constants[f"{store.name}_rest"] = REACH - unit * high
         return constants
 
+    def _with_constants(self, group: Group, signals: list[Signal]) -> Group:
+        """Give a group the constants that it and its outgoing signals use."""
+        used = names_in(group.equations, *(s.activity for s in signals if s.source == group.name))
+        constants = {name: value for name, value in self._constants.items() if name in used}
+        return replace(group, values={**group.values, **constants})
+
     def _readouts(self) -> Channel:
         def held(store: Store) -> str:
             return f"({' + '.join(self.inputs_to(store))} - {store.name}_rest) / {store.name}_unit"
@@ -80,7 +87,7 @@ class Wiring:
             Signal(f"predicted{self.suffix}", self._port, prediction, initial=self.prior),
             Signal(f"eligible{self.suffix}", self._port, f"trace_gain * {held(self.stores[0])}"),
         ]
-        return Channel([Group(self._port, 1, values=self._constants)], signals)
+        return Channel([Group(self._port, 1)], signals)
 
     def _shown(self, store: Store) -> str:
         """Return a store's drive from outside the circuit: the outcome and a tonic offset."""
@@ -96,7 +103,7 @@ class Wiring:
             if store.relayed:
                 drive += f" + steps * {_relay(store)} * {MEMORY}_held{self.suffix}"
             equations = f"du/dt = ((1 - silence) * ({drive}) - u) / (steps * dt) : 1"
-            channel.groups.append(Group(name, 1, equations, values={**self._constants, "u": rest}))
+            channel.groups.append(Group(name, 1, equations, values={"u": rest}))
             channel.signals.append(Signal(self.inputs_to(store)[0], name, "u", initial=rest))
         name = f"error{self.suffix}"
         channel.groups.append(Group(name, 1, f"u = compare * ({self._error}) : 1"))
@@ -104,7 +111,7 @@ class Wiring:
 
     def _add_spiking_store(self, channel: Channel, store: Store, tuned: Tuned) -> None:
         name, signals = store.name + self.suffix, self.inputs_to(store)
-        values = {**self._constants, "decoder": tuned.decoder, "inhibition": INHIBITION}
+        values = {"decoder": tuned.decoder, "inhibition": INHIBITION}
         channel.groups.append(
             tuned.population.group(
                 name, " + ".join(signals), extra="- inhibition * silence", values=values
