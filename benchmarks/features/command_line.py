@@ -26,7 +26,7 @@ def rows(long: bool) -> Iterator[Row]:
         lb.save(run, "run.nc")
         size = f"{run.sizes['spike']:,} spikes"
         yield Row("`plot`, with a raster", size, time_command("plot", "run.nc", warm=False))
-        peer = {"pynwb row by row": time_call(lambda: _row_by_row(run))}
+        peer = {"pynwb row by row": time_call(lambda: _row_by_row(run), warm=False)}
         yield Row("`to_nwb`", size, time_call(lambda: lb.to_nwb(run, "run.nwb")), peer)
     yield Row("`models`", "", time_command("models", warm=False))
     if long:

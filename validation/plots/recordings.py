@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from leakybayes.validation.plots.drawing import label, raster
 from leakybayes.validation.plots.style import COLOURS, GREY
 
-MAX_CELLS_TRACED, MAX_RASTER_ROWS = 6, 130
+MAX_CELLS_TRACED, MAX_RASTER_ROWS = 3, 130
 
 Window = tuple[float, float]
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ def plot_simulation(
     if variable is not None and variable not in traces:
         raise ParameterError(f"variable should be a recorded trace: {traces} (got {variable!r})")
     recordings: list[Callable[..., None]] = [draw_spikes] if "spike_time" in run else []
-    for name in [variable] if variable else traces[:MAX_TRACES]:
+    varying = (name for name in traces if run[name].min() != run[name].max())
+    for name in [variable] if variable else islice(varying, MAX_TRACES):
         recordings.append(partial(draw_trace, name=name))
 
     heights = [2.8, *(2.6 if draw is draw_spikes else 1.1 for draw in recordings)]
@@ -46,10 +48,10 @@ def plot_simulation(
         draw_responses(*grid[0], run, slice(*trials) if trials else slice(None))
     else:
         raise UnsupportedError("only a simulation with predictions or responses can be drawn")
-    for draw, row in zip(recordings, grid[1:], strict=True):
-        axes = figure.add_subplot(row[0].get_gridspec()[row[0].get_subplotspec().rowspan[0], :])
-        for unused in row:
-            unused.remove()
+    for draw, (axes, unused) in zip(recordings, grid[1:], strict=True):
+        place = axes.get_subplotspec()
+        axes.set_subplotspec(place.get_gridspec()[place.rowspan.start, :])
+        unused.remove()
         draw(axes, run, time_window(run, slice(*trials or (0, RECORDED_TRIALS))))
         if draw is not recordings[-1]:
             axes.set_xlabel("")

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import LeakyBayesWarning
+from leakybayes.model import Model
 from leakybayes.observers import SequenceModel
 from leakybayes.simulation import simulate
 from leakybayes.tasks import ChangePoint
@@ -45,7 +46,7 @@ def draw_trials(
 
 
 def run_quietly(
-    model: SequenceModel,
+    model: Model,
     trials: pd.DataFrame,
     seed: int,
     options: SuiteOptions,
