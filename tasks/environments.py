@@ -25,14 +25,6 @@ DRAWN_AT_ONCE = 1024
 class Episode(Parameters):
     """The settings of an environment."""
 
-    positional: ClassVar = (
-        "task",
-        "measurement_noise",
-        "production_noise",
-        "estimate_range",
-        "n_trials",
-    )
-
     task: Reproduction | MetamerSchedule
     measurement_noise: float = parameter(doc="wm or sigma_m", ge=0)
     production_noise: float = parameter(doc="wp or sigma_p", ge=0)
@@ -132,7 +124,15 @@ class ReadySetGoEnv(ReproductionEnv):
         estimate_range: tuple[float, float] = (180.0, 2285.0),
         n_trials: int = 760,
     ) -> None:
-        super().__init__(Episode(task or ReadySetGo(), wm, wp, estimate_range, n_trials))
+        super().__init__(
+            Episode(
+                task=task or ReadySetGo(),
+                measurement_noise=wm,
+                production_noise=wp,
+                estimate_range=estimate_range,
+                n_trials=n_trials,
+            )
+        )
 
     def _sd(self, noise: float, value: Any) -> Any:
         return noise * abs(value)
@@ -158,7 +158,15 @@ class RotationEnv(ReproductionEnv):
         estimate_range: tuple[float, float] = (-60.0, 60.0),
         n_trials: int = 760,
     ) -> None:
-        super().__init__(Episode(task or Rotation(), sigma_m, sigma_p, estimate_range, n_trials))
+        super().__init__(
+            Episode(
+                task=task or Rotation(),
+                measurement_noise=sigma_m,
+                production_noise=sigma_p,
+                estimate_range=estimate_range,
+                n_trials=n_trials,
+            )
+        )
 
     def _sd(self, noise: float, value: Any) -> Any:
         return noise

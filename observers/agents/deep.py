@@ -111,7 +111,7 @@ class DeepAgent(Agent):
         if path.is_file():
             return self._read(path)
         weights = self.train()
-        with contextlib.suppress(OSError):  # Without a writable cache, it only trains again.
+        with contextlib.suppress(OSError):  # A full disk must not lose the training.
             self._write(weights, path)
         return weights
 

@@ -128,13 +128,13 @@ def _run(
         (weights, slow, moments, buffer), estimates = carried
         *cells, following = columns[:, i, None]
         trial, named = Experience(*cells), _named(weights, layout)
-        greedy = networks.greedy(named, trial.measurement)
+        greedy = networks.greedy(named, jnp.asarray(trial.measurement))
         estimate = networks.allowed(greedy * trial.stretch + trial.push)
         record = jnp.concatenate(_record(trial, estimate, following))
         buffer = buffer.at[(first + i) % len(buffer)].set(record)
 
         used = (picks[i] >= 0).astype(jnp.float32)
-        batch = Batch(*buffer[jnp.maximum(picks[i], 0)].T, share=used / used.sum())
+        batch = Batch._make([*buffer[jnp.maximum(picks[i], 0)].T, used / used.sum()])
         gradient = jax.grad(networks.loss)(named, _named(slow, layout), batch, discount)
         steps, moments = _adam.update(
             jnp.concatenate([gradient[name].ravel() for name in named]), moments

@@ -2,16 +2,14 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 import xarray as xr
 
 from leakybayes.errors import FileFormatError
-from leakybayes.files import PathLike, load, save
+from leakybayes.files import PathLike, cache_folder, load, save
 from leakybayes.provenance import versions
 
 Weights = dict[str, np.ndarray]
@@ -47,5 +45,4 @@ def cache_path(recipe: dict[str, Any]) -> Path:
     """Return where the result of this training is kept between runs."""
     text = json.dumps([recipe, versions()["leakybayes"]], sort_keys=True)
     name = f"{recipe['type']}-{hashlib.sha256(text.encode()).hexdigest()[:20]}.nc"
-    folder = os.environ.get("LEAKYBAYES_CACHE") or platformdirs.user_cache_dir("leakybayes")
-    return Path(folder, "agents", name)
+    return cache_folder() / "agents" / name

@@ -88,13 +88,10 @@ def join(tables: Sequence[Table]) -> Table:
 
 def _as_table(file: str, sheet: formats.Sheet, columns: ColumnMap) -> Table:
     positions = columns.assign(sheet.names)
-    rows = sheet.cells.index
     cells = pd.DataFrame(
         {name: _typed(name, sheet.cells[k], sheet.decimal) for name, k in positions.items()}
     )
-    cells.index = pd.MultiIndex(
-        [[file], rows], [np.zeros(len(rows), int), np.arange(len(rows))], names=["file", "row"]
-    )
+    cells = pd.concat({file: cells}, names=["file", "row"])
     table = Table(cells, {name: sheet.names[k] for name, k in positions.items()})
     for reason, skipped in sheet.skipped.items():
         if skipped:

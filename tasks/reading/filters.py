@@ -6,6 +6,7 @@ import shlex
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,8 @@ class Condition:
             values = pd.to_numeric(cells, errors="coerce")
             if values.isna().all():
                 raise TrialsError(f"where: column {self.column!r} holds no numbers to compare")
-            ordered = _ORDERINGS[self.relation](values, number(self.values[0])).to_numpy()
+            limit = cast(float, number(self.values[0]))
+            ordered = _ORDERINGS[self.relation](values, limit).to_numpy()
             # Missed responses stay, and so does text, which is then reported as such.
             return ordered | values.isna().to_numpy() if column in ANSWER_ROLES else ordered
 
@@ -86,8 +88,9 @@ def apply_conditions(table: Table, conditions: Sequence[Condition]) -> None:
 
 def as_texts(values: object) -> tuple[str, ...]:
     """Return one value or several as a tuple of text."""
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    return tuple(map(label, values if several else [values]))  # type: ignore[arg-type]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(map(label, values))
+    return (label(values),)
 
 
 def _parse(text: str) -> Condition:

@@ -4,9 +4,10 @@ import csv
 import itertools
 import warnings
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,8 +58,7 @@ def read_text(path: Path, columns: ColumnMap, encoding: str, decimal: str | None
         decimal = decimal or _decimal(names, body, columns, "," if separator == ";" else ".")
 
         file.seek(0)
-        dialect = {"delimiter": separator, "skipinitialspace": True}
-        lines, skipped = _scan(csv.reader(file, **dialect), header, len(names))  # type: ignore[arg-type]
+        lines, skipped = _scan(file, separator, header, len(names))
         left_out = sorted(itertools.chain([header], *skipped.values()))
         if len(left_out) == len(lines):
             raise FileFormatError("there are no rows under the header")
@@ -66,6 +66,9 @@ def read_text(path: Path, columns: ColumnMap, encoding: str, decimal: str | None
         file.seek(0)
         text_columns = {k for row in body for k, cell in enumerate(row) if is_padded(cell)} | {
             k for k, name in enumerate(names) if set(columns.roles_of(name)) & set(LABEL_ROLES)
+        }
+        blanks: dict[Any, list[str]] = {
+            k: [""] if k in text_columns else ["", "NA", "NaN", "null"] for k in range(len(names))
         }
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             cells = pd.read_csv(
@@ -78,10 +81,7 @@ def read_text(path: Path, columns: ColumnMap, encoding: str, decimal: str | None
                 usecols=range(len(names)),
                 dtype=dict.fromkeys(text_columns, object),
                 keep_default_na=False,
-                na_values={
-                    k: [""] if k in text_columns else ["", "NA", "NaN", "null"]
-                    for k in range(len(names))
-                },
+                na_values=blanks,
                 decimal=decimal,
             )
     cells.index = pd.Index(np.delete(lines, left_out))
@@ -155,11 +155,14 @@ def _decimal(names: list[str], rows: list[list[str]], columns: ColumnMap, usual:
     return decimal_mark((row[k] for row in rows for k in judges if k < len(row)), usual)
 
 
-def _scan(reader: "csv.Reader", header: int, width: int) -> tuple[np.ndarray, dict[str, list[int]]]:
+def _scan(
+    file: Iterable[str], separator: str, header: int, width: int
+) -> tuple[np.ndarray, dict[str, list[int]]]:
     """Return the line on which each record starts, and the records to skip, by reason.
 
     pandas reports no line numbers, and pads a short row whose cells may have slipped.
     """
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
     skipped: dict[str, list[int]] = {"above the header": list(range(header))}
     ends = [0, *(reader.line_num for _ in itertools.islice(reader, header + 1))]
     for cells in reader:

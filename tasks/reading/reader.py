@@ -116,8 +116,8 @@ def _blank_missing(table: Table, codes: Sequence[str], labels_of: Mapping[str, S
     for role in dict.fromkeys((*ANSWER_ROLES, *CATEGORY_ROLES)):
         if role in table and (codes or role in CATEGORY_ROLES):
             # "none" or "-" is a category if the user lists it as one.
-            marks = MISSING_MARKS - set(map(match_key, labels_of.get(role, ())))
-            marks |= set(map(match_key, codes))
+            listed = set(map(match_key, labels_of.get(role, ())))
+            marks = {*(MISSING_MARKS - listed), *map(match_key, codes)}
             cells = table.cells[role]
             keys = map_distinct(cells, match_key) if cells.dtype.kind == "O" else cells
             table.cells[role] = cells.mask(keys.isin(list(marks)))
@@ -133,15 +133,17 @@ def _is_numeric(table: Table, role: str, column_map: ColumnMap) -> bool:
 
 def _exclude_non_trials(table: Table, numeric: Sequence[str]) -> None:
     """Leave out the rows of instructions and pauses, in which nothing is shown or answered."""
-    shown = "outcome" if "outcome" in table else "stimulus" if "stimulus" in numeric else None
-    if shown is None:
+    usable = {*numeric, *(role for role in CATEGORY_ROLES if role in table)}
+    present = [role for role in ("outcome", "stimulus") if role in usable]
+    if not present:
         return
+    shown = max(present, key=lambda role: table.cells[role].count())
     answers = [role for role in ANSWER_ROLES if role in table]
     blank = table.cells[[shown, *answers]].isna().all(axis=1).to_numpy()
     if blank.all():
         raise TrialsError(f"column {table.headings[shown]!r} is empty")
     if blank.any():
-        file, row = table.cells.index[blank.argmax()]
+        file, row = table.cells.index[int(blank.argmax())]
         reason = f"no {shown} and no response"
         table.exclude(blank, reason)
         message = f"rows with {reason} are left out: {blank.sum():,}, the first {file}, row {row}"

@@ -16,7 +16,7 @@ MEASUREMENTS = np.linspace(450, 1100, 50)
 
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEAKYBAYES_CACHE", str(tmp_path))
+    monkeypatch.setattr("leakybayes.observers.agents.storage.cache_folder", lambda: tmp_path)
 
 
 @pytest.fixture

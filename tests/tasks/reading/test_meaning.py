@@ -182,6 +182,11 @@ def test_psychopy_rows_between_trials_are_listed(read):
     assert trials.attrs["excluded"][0]["rows"] == "2"
 
 
+def test_a_missed_reproduction_stays_beside_an_outcome_column(read):
+    trials = read("stimulus,response,outcome\n600,650,hit\n700,,\n800,950,miss\n", unit="ms")
+    assert trials.stimulus.tolist() == [600, 700, 800]
+
+
 def test_a_column_that_only_bears_a_roles_name_is_set_aside(read):
     trials = read("block,outcome,won\n1,a,0\n2,b,1\n", columns={"block": None, "outcome": "won"})
     assert list(trials) == ["input_block", "input_outcome", "outcome"]

@@ -79,6 +79,10 @@ def added_scatter(exploring: pd.DataFrame, greedy: pd.DataFrame) -> float:
 
 
 def _z(values: pd.Series, others: pd.Series | None = None) -> float:
-    mean, error = (0.0, 0.0) if others is None else (others.mean(), others.sem())
-    spread = np.hypot(values.sem(), error)
+    mean, error = (0.0, 0.0) if others is None else (others.mean(), _sem(others))
+    spread = np.hypot(_sem(values), error)
     return float((values.mean() - mean) / spread) if spread else 0.0
+
+
+def _sem(values: pd.Series) -> float:
+    return values.std() / np.sqrt(len(values))

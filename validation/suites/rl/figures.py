@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from leakybayes.observers.timing import MagnitudeObserver
@@ -55,9 +56,8 @@ def time_courses(panels: Panels, column: str, name: str) -> StyledFigure:
 
 def _one_legend(figure: StyledFigure, panels: Iterable[Axes]) -> None:
     """Move these panels' legends under the figure."""
-    lines = {}
+    lines: dict[str, Artist] = {}
     for ax in panels:
         lines |= {name: line for line, name in zip(*ax.get_legend_handles_labels(), strict=True)}
         ax.legend().remove()
-    place = {"loc": "outside lower center", "ncols": 4, "frameon": False, "fontsize": "small"}
-    figure.legend(lines.values(), lines, **place)
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
