@@ -13,6 +13,7 @@ from leakybayes.observers.timing.likelihood import log_densities, measurement_gr
 from leakybayes.observers.timing.noise import Noise
 from leakybayes.observers.timing.policy import Policy
 from leakybayes.seeds import SEED_BITS
+from leakybayes.tasks.timing import Gaussian
 from leakybayes.trials import Trials
 from leakybayes.validation.fitting.free import choose
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
@@ -71,7 +72,11 @@ class TimingLikelihood(Likelihood):
         guess = first_guess(
             self.model, self.stimuli[use], self.responses[use], self._parts[0].policy
         )
-        return np.array([[guess[free.name] for free in self.parameters]])
+        guesses = [guess]
+        if not self.model.scalar and not isinstance(self.model.prior, Gaussian):
+            # The policy is then curved, and either noise may explain the scatter alone.
+            guesses += [guess | {name: guess[name] / 5} for name in self.model.noise_names]
+        return np.array([[each[free.name] for free in self.parameters] for each in guesses])
 
     def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         options = RunOptions(seed=int(rng.integers(2**SEED_BITS)))

@@ -52,12 +52,12 @@ def part(options: SuiteOptions) -> list[Section]:
         "In 100 trials the prior's mean and the cost's shift trade off: the median 95% interval is "
         f"{(fits['mean_high'] - fits['mean_low']).median():.0f} ms wide for the mean and "
         f"{(fits['shift_high'] - fits['shift_low']).median():.0f} ms for the shift. Of {len(fits)} "
-        f"fits, {(fits['at_bound'] != '').sum()} end at a bound and {(~fits['converged']).sum()} did "
-        "not converge. Only the subjective account refits the noise and absorbs an offset, so it "
-        "can also win through any drift since session 1."
+        f"fits, {(fits['at_bound'] != '').sum()} end at a bound and {(~fits['converged']).sum()} "
+        "did not converge. Only the subjective account refits the noise and absorbs an offset, so "
+        "it can also win through any drift since session 1."
     )
     if people.authors:
-        remarks += " Not reproduced: the authors' stored values for single windows."
+        remarks += " Not reproduced: the authors' fits to windows, which the data hardly constrain."
     blocks = [remarks, _figure(people, fits), Table(table, "Mean ± SEM over sessions.", name="bic")]
     return [
         people.section(
@@ -104,5 +104,5 @@ def _figure(people: Participants, fits: pd.DataFrame) -> Figure:
         "subjective",
         figure,
         f"Fits to windows of 100 trials in {people.label}: mean ± SEM over sessions, with the true "
-        "value after the switch dashed (Figures 4 and S6).",
+        "value after the switch dashed (paper: Figures 4 and S6).",
     )

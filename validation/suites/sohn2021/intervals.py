@@ -30,7 +30,7 @@ STRAYS = Check(
     "Intervals: deviation from the optimal policy, trials 1–100",
     at_least(2),
     "Participants leave a policy that is still optimal, as if the prior were relearned first.",
-    unit="standard errors",
+    unit="SEM",
 )
 
 

@@ -43,9 +43,10 @@ def part(options: SuiteOptions) -> list[Section]:
     remarks = (
         f"The median time constant is {taus['tau_mean'].median():.0f} trials for the prior's mean "
         f"and {taus['tau_shift'].median():.0f} for the cost's shift. The prior is the faster in "
-        f"{(lead > 0).sum()} of {len(taus)} sessions (signed ranks, p = {wilcoxon(lead).pvalue:.2g}). "
-        "Linear extrapolation would make that lead depend on the direction of the switch "
-        f"(Figure S4; signed ranks over participants, p = {wilcoxon(*by_way.T.values).pvalue:.2g})."
+        f"{(lead > 0).sum()} of {len(taus)} sessions (signed ranks, p = "
+        f"{wilcoxon(lead).pvalue:.2g}). Linear extrapolation would make that lead depend on the "
+        "direction of the switch (paper: Figure S4; signed ranks over participants, p = "
+        f"{wilcoxon(*by_way.T.values).pvalue:.2g})."
     )
     checks = tau_checks(people, taus)
     if people.authors:
@@ -106,8 +107,9 @@ def _taus_figure(people: Participants, taus: pd.DataFrame) -> Figure:
     return Figure(
         "time-constants",
         figure,
-        f"a: Time constants of each session of {people.label} (Figures 5 and S4). b, c: Over "
-        "sessions, with the median in blue; learning to learn would shorten them (Figure S8).",
+        f"a: Time constants of each session of {people.label} (paper: Figures 5 and S4). b, c: "
+        "Over sessions, with the median in blue; learning to learn would shorten them (paper: "
+        "Figure S8).",
     )
 
 
@@ -128,6 +130,6 @@ def _reward_figure() -> Figure:
         "relearning-reward",
         figure,
         "Expected reward of a model observer (wₘ = 0.14, wₚ = 0.08) after a switch to the metamer: "
-        "over time, and averaged over 590 trials for each pair of time constants (Figure 5f). "
-        "Reward is lost when prior and cost are relearned at different speeds.",
+        "over time, and averaged over 590 trials for each pair of time constants (paper: Figure "
+        "5f). Reward is lost when prior and cost are relearned at different speeds.",
     )

@@ -132,7 +132,7 @@ def _first_session(
         f"{task.lower()}-session-1",
         figure,
         f"Session 1 of {people.label}, with the fitted observer's mean response in black "
-        "(Figures S2 and S9).",
+        "(paper: Figures S2 and S9).",
     )
 
 
@@ -150,7 +150,8 @@ def _summary(
     for ax, name in zip(axes[1], names, strict=True):
         table = fits.assign(place=place).pivot(index="place", columns="subject", values=name)
         ax.plot(table.index, table, color=plots.GREY, lw=0.5)
-        ax.errorbar(table.index, table.mean(axis=1), table.sem(axis=1), marker="o", zorder=3)
+        ax.plot(table.index, table.median(axis=1), marker="o")
+        ax.set_yscale("log" if name == names[0] else "linear")
         ax.set_xticks(fits["session"].unique())
         plots.label(ax, "Session (before and after its switch)", SYMBOLS[name])
     plots.letter_panels(figure)
@@ -158,5 +159,6 @@ def _summary(
         f"{task.lower()}-noise",
         figure,
         f"a, b: Bias and variability of {people.label} in session 1, against the fitted observer's "
-        "(Figure S1). c, d: Noise fitted to each epoch; mean ± SEM in blue (Figures S11 and S12).",
+        "(paper: Figure S1). c, d: Noise fitted to each epoch; median in blue (paper: Figures S11 "
+        "and S12).",
     )

@@ -17,7 +17,7 @@ from leakybayes.validation.report import Section
 from leakybayes.validation.suites import SuiteOptions
 from leakybayes.validation.switch import Experiment, relearning_responses
 
-#: The time constants (trials) with which simulated participants relearn an interval's prior and cost.
+#: The time constants (trials) with which simulated participants relearn prior and cost.
 TAU_PRIOR, TAU_COST = 15.0, 100.0
 SIMULATED, SIMULATED_IF_QUICK = 11, 4
 NO_HUMANS = "No human data was given."

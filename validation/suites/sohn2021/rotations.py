@@ -17,14 +17,14 @@ from leakybayes.validation.suites.sohn2021.participants import (
 from leakybayes.validation.switch import Experiment, by_switch, score_trials
 
 TASK = "Rotations"
-#: A stored σₚ below this (degrees) is the limit of the authors' integration grid, not an estimate.
+#: A stored σₚ below this (degrees) belongs to a fit whose maximum lies at σₚ = 0.
 COLLAPSED = 0.2
 
 NO_DIP = Check(
     "Rotations: change in log p(optimal) over the first ten trials",
     at_least(-3),
     "There is no dip, so learning the policy alone cannot be ruled out.",
-    unit="standard errors",
+    unit="SEM",
 )
 SAME_DENSITY = transient.density_check(f"Rotations, where the stored σₚ exceeds {COLLAPSED}°")
 
@@ -75,9 +75,9 @@ def against_authors(people: Participants) -> tuple[Check, str]:
         for switch in experiment.switches
     ]
     return SAME_DENSITY.score(gaps[~collapsed].max()), (
-        f"Not reproduced: for {collapsed.sum()} of {len(stored)} people the likelihood of session 1 "
-        "is greatest with no production noise. The authors' fits stop short of that, and at their "
-        f"parameters their log p(optimal) lies up to {gaps[collapsed].max():.2f} nats from the "
-        "exact value. Also, at each person's session-1 noise, the cost shifts that were used leave "
-        f"the two optimal policies a median {np.median(misses):.1f}° apart."
+        f"Not reproduced: for {collapsed.sum()} of {len(stored)} people the likelihood of session "
+        "1 is greatest with no production noise. The authors' fits stop short of that, and at "
+        f"their parameters their log p(optimal) lies up to {gaps[collapsed].max():.2f} nats from "
+        "the exact value. Also, at each person's session-1 noise, the cost shifts that were used "
+        f"leave the two optimal policies a median {np.median(misses):.1f}° apart."
     )

@@ -107,11 +107,12 @@ def _figure(*designs: Metamer) -> Figure:
         plots.label(priors, f"Stimulus ({unit})", "Prior density")
         plots.label(costs, f"Response − stimulus ({unit})", "Reward")
         plots.label(policies, f"Measurement ({unit})", f"Estimate ({unit})")
+    policies.legend(frameon=False, fontsize="x-small")
     plots.letter_panels(figure)
     return Figure(
         "metamers",
         figure,
-        "Priors, costs and policies for intervals (top, wₘ = 0.16) and rotations (bottom, σₘ = 7.5°). "
-        "Both pairs have the black policy. The others follow a switch to the metamer for someone "
-        "who learns only the prior, learns only the cost, or extrapolates the old policy.",
+        "Priors, costs and policies for intervals (top, wₘ = 0.16) and rotations (bottom, σₘ = "
+        "7.5°). Both pairs have the black policy. The others follow a switch to the metamer for "
+        "someone who learns only the prior, learns only the cost, or extrapolates the old policy.",
     )

@@ -37,7 +37,7 @@ def null_check(task: str, fixed: pd.DataFrame) -> Check:
         f"{task}: fixed observers' step in log p(optimal) beyond the null, trials 1–100",
         between(-4, 4),
         "The null accounts for the step that a new range of stimuli brings by itself.",
-        unit="standard errors",
+        unit="SEM",
     ).score(t_value(by_switch(fixed, "log_p_excess", 0, 100)))
 
 
@@ -50,7 +50,7 @@ def rivals_check(task: str, scores: pd.DataFrame) -> Check:
         f"{task}: log p(optimal) above the better one-sided policy, after the switch",
         at_least(0),
         "Participants learn both prior and cost, or neither.",
-        unit="nats a trial",
+        unit="nats",
     ).score(means["optimal"] - means[["prior_sensitive", "cost_sensitive"]].max())
 
 
@@ -91,10 +91,11 @@ def policy_figure(
         )
         draw_time_course(directions, own, "log_p_null", color=colour, ls="--")
     for name, style in POLICY_STYLES.items():
-        draw_time_course(rivals, scores, f"log_p_{name}", baseline=0, **style)
+        draw_time_course(rivals, scores, f"log_p_{name}", baseline=0, span=(-150, 400), **style)
     plots.label(optimal, "", "Change in log p(optimal)")
     plots.label(directions, "", "Change in log p(optimal)")
     plots.label(rivals, AFTER, "log p")
+    rivals.legend(frameon=False, fontsize="x-small", loc="center left")
     plots.label(deviation, AFTER, f"Deviation ({'ms' if task == 'Intervals' else 'degrees'})")
     plots.letter_panels(figure)
     return Figure(
@@ -143,7 +144,7 @@ def controls_figure(people: Participants, task: str, scores: pd.DataFrame) -> Fi
         earned = by_switch(scores, "reward", *window, baseline=0)
         for name, style in list(POLICY_STYLES.items())[:names]:
             expected = by_switch(scores, f"expected_reward_{name}", *window, baseline=0)
-            ax.plot(expected, earned, "o", ms=3, **style)
+            ax.plot(expected, earned, "o", ms=3, color=style["color"])
         plots.identity_line(ax)
         title = "Last 100 before" if ax is before else "First 25 after"
         plots.label(ax, "Expected reward", "Reward earned", title)
@@ -152,6 +153,8 @@ def controls_figure(people: Participants, task: str, scores: pd.DataFrame) -> Fi
         f"{task.lower()}-controls",
         figure,
         f"Controls, in {people.label}. a: Only stimuli within the range met before the switch. "
-        "b: Single trials. c: Exploration would raise the scatter (all Figure S3). d: Reward "
-        "(Figure S17). e, f: Each session's reward against each policy's (Figures S7 and S10).",
+        "b: Single trials. c: Exploration, like bias, raises the scatter (paper: Figure S3). d: "
+        "Reward (paper: Figure S17). e, f: Each session's reward against that of the optimal "
+        "(black), prior-sensitive (blue) and cost-sensitive (red) policies (paper: Figures S7 and "
+        "S10).",
     )
