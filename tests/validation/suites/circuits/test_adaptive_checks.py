@@ -1,0 +1,105 @@
+import pytest
+
+from leakybayes.circuits import AdaptiveCircuit, ExpCircuit, Steps
+from leakybayes.observers import AdaptiveEXP
+from leakybayes.observers.sequences.base import prediction_output
+from leakybayes.tasks import ChangePoint
+from leakybayes.validation.report import Figure
+from leakybayes.validation.suites import SuiteOptions
+from leakybayes.validation.suites.circuits import adaptive
+from leakybayes.validation.suites.circuits.adaptive_runs import Learning
+
+OPTIONS = SuiteOptions()
+SMALL = {"neurons": 100, "alpha": 0.5, "learning_rate": 0.05}
+
+
+class Frozen(AdaptiveCircuit):
+    """Claims a learning rate, but its synapse never changes."""
+
+    def describe(self, seed):
+        return AdaptiveCircuit(**dict(self) | {"learning_rate": 0}).describe(seed)
+
+
+class Unsilenceable(AdaptiveCircuit):
+    def stimulus(self, outcomes, onsets):
+        return super().stimulus(outcomes, onsets) | {"silence": Steps([0], [0])}
+
+
+def statuses(model, **options):
+    (section,) = adaptive.part(SuiteOptions(model=model, **options))
+    return {check.name: check.status for check in section.checks}
+
+
+def test_the_built_in_section_passes_and_is_illustrated():
+    section = adaptive.built_in(
+        AdaptiveCircuit(**SMALL | {"neurons": 300}), SuiteOptions(quick=True)
+    )
+    left_out = [check.name for check in section.checks if check.status != "pass"]
+    assert len(left_out) == len(adaptive.SETTLING)
+    assert all("mean α" in name for name in left_out)
+    assert not any(check.status == "fail" for check in section.checks)
+    assert sum(isinstance(block, Figure) for block in section.blocks) == 2
+
+
+@pytest.mark.parametrize("model", [AdaptiveCircuit(**SMALL), AdaptiveEXP(learning_rate=0.05)])
+def test_a_sound_model_of_ones_own_passes(model):
+    assert set(statuses(model).values()) == {"pass"}
+
+
+@pytest.mark.parametrize("level", ["rate", "spiking"])
+def test_a_circuit_that_does_not_learn_fails(level):
+    found = statuses(Frozen(level=level, **SMALL))
+    for check in (adaptive.SPIKING_ALPHA, adaptive.TRACKS, adaptive.PREDICTS):
+        assert found[check.name] == "fail"
+
+
+def test_tracking_is_not_asked_of_a_rule_too_slow_for_it():
+    found = statuses(AdaptiveCircuit(level="rate", learning_rate=0.001))
+    assert found.pop(adaptive.TRACKS.name) == "not applicable"
+    assert set(found.values()) == {"pass"}
+
+
+def test_a_model_that_returns_no_alpha_is_judged_on_its_predictions():
+    class Reticent(AdaptiveEXP):
+        def run(self, trials, options):
+            output = super().run(trials, options)
+            return prediction_output(output["prediction"], output["updated_prediction"])
+
+    found = statuses(Reticent())
+    assert found[adaptive.SPIKING_ALPHA.name] == "not applicable"
+    assert found[adaptive.PREDICTS.name] == "pass"
+
+
+def test_other_models_are_passed_over():
+    assert set(statuses(ExpCircuit()).values()) == {"not applicable"}
+
+
+@pytest.mark.parametrize(("gains", "status"), [("optimal", "pass"), ("paper", "fail")])
+def test_only_optimal_gains_settle_at_a_high_alpha(gains, status):
+    circuit = AdaptiveCircuit(gains=gains, neurons=200)
+    assert adaptive.settles(circuit, adaptive.SETTLING[-1], OPTIONS).status == status
+
+
+def test_memory_that_survives_silencing_fails():
+    assert adaptive.erased(Unsilenceable(**SMALL), OPTIONS).status == "fail"
+
+
+def test_cells_that_fire_too_fast_fail():
+    class Excited(AdaptiveCircuit):
+        def describe(self, seed):
+            network = super().describe(seed)
+            network.group("error").values["inhibition"] = -100.0
+            return network
+
+    runs = Learning(Excited(**SMALL), OPTIONS, ChangePoint(), 10, (1000, 1000))
+    assert adaptive.firing(runs).status == "fail"
+
+
+def test_engines_that_give_other_spikes_fail():
+    class EngineDependent(AdaptiveCircuit):
+        def start(self, options):
+            rate = 0.0 if options.engine == "brian2" else 1.0
+            return AdaptiveCircuit(**dict(self) | {"learning_rate": rate}).start(options)
+
+    circuit = EngineDependent(neurons=100, dt=2)
+    assert adaptive.same_spikes(circuit, OPTIONS).status == "fail"
