@@ -1,5 +1,7 @@
+import importlib
 import itertools
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,3 +48,19 @@ def test_a_malformed_scheduler_address_is_a_plain_error():
     pytest.importorskip("distributed")
     with pytest.raises(ParameterError, match="scheduler"), connect("nonsense://"):
         pass
+
+
+def test_workers_serve_again_until_the_users_code_is_edited(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    source = tmp_path / "edited_by_user.py"
+    source.write_text("import os\ndef work(job): return 'old', os.getpid()")
+    module = importlib.import_module(source.stem)
+
+    def answers():
+        return {answer for _, answer in run_jobs(module.work, range(4), workers=2)}
+
+    assert len(answers() | answers() | answers()) <= 2
+    source.write_text("def work(job): return 'edited'")
+    importlib.reload(module)
+    assert answers() == {"edited"}

@@ -13,6 +13,8 @@ BATCH_SECONDS = 1.0
 LONGEST_BATCH_SECONDS = 60.0
 SHARE_OF_ELAPSED = 0.01
 GROWTH = 8
+#: Cells that come back undone go out in this many jobs, which soon singles out a fatal one.
+PIECES = 32
 KILLED = f"{FAILED}it killed each worker that ran it; was it out of memory?"
 
 
@@ -48,12 +50,12 @@ class Schedule:
             fitting = int(len(batch.cells) * self._seconds() / batch.seconds)
             self._size = max(min(fitting, GROWTH * self._size), 1)
         if rest := job.cells[len(batch.cells) :]:
-            halves = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-            self._waiting.extendleft(half for half in reversed(halves) if half)
+            step = -(-len(rest) // PIECES)
+            self._waiting.extendleft(rest[k : k + step] for k in range(0, len(rest), step)[::-1])
             self._left += len(rest)
 
     def crashed(self, job: Job) -> tuple[Job, Batch]:
-        """Fail a lone cell that kills workers. Several come back undone, to be tried in halves."""
+        """Fail a lone cell that kills workers. Several come back undone, to be tried in pieces."""
         cells = job.cells if len(job.cells) == 1 else job.cells[:0]
         values = np.full((len(cells), self._n_metrics), np.nan)
         return job, Batch(cells, values, [KILLED] * len(cells))

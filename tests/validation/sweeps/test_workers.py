@@ -29,26 +29,32 @@ def fatal_once(marker):
     return last
 
 
-def test_threads_give_the_same_numbers():
+def test_a_noisy_circuits_cell_equals_a_lone_run_in_threads_too():
+    circuit, trials = lb.circuits.ExpCircuit(neurons=100), lb.tasks.ChangePoint().sample(9, seed=1)
+    metrics = ["rmse_to_exp", "mean_rate", lambda run: run["prediction"][-1, 0]]
+    call = (circuit, trials, {"input_gain": [0.1, 0.2], "neurons": [100, 200]})
+    result = lb.sweep(*call, metrics=metrics, repeats=2, seed=1)
+    cell = result.sel(input_gain=0.2, neurons=200, repeat=1)
+    lone = lb.simulate(circuit.replace(input_gain=0.2, neurons=200), trials, seed=int(cell.seed))
+    assert (cell.metric, cell.mean_rate) == (lone.prediction[-1, 0], lone.attrs["mean_rate"])
+    assert 0 < cell.rmse_to_exp < 0.03
     with ThreadPoolExecutor(3) as threads:
-        xr.testing.assert_identical(sweep(executor=threads), sweep())
+        threaded = lb.sweep(*call, metrics=metrics, repeats=2, seed=1, executor=threads)
+    xr.testing.assert_identical(threaded, result)
 
 
-def test_two_workers_give_the_same_numbers_though_one_dies(tmp_path):
-    metrics = ["rmse_to_exact", fatal_once(tmp_path / "died")]
-    xr.testing.assert_identical(sweep(metrics=metrics, workers=2), sweep(metrics=metrics))
-    assert (tmp_path / "died").exists()
-
-
-def test_a_cell_that_always_kills_its_worker_fails_alone():
+def test_two_workers_give_the_same_numbers_and_a_cell_that_kills_them_fails_alone():
     def fatal(run):
-        return os._exit(1) if run.model.alpha == 0.5 else run.model.alpha
+        if (run.model.alpha, run.task.alpha, run.seed) == (0.5, 0.9, 3) and os.getpid() != parent:
+            os._exit(1)
+        return 0
 
-    with pytest.warns(lb.LeakyBayesWarning, match="1 of 2 cells failed.*killed each worker"):
-        result = lb.sweep(
-            MODEL, lb.tasks.ChangePoint(), {"alpha": [0.4, 0.5]}, metrics=fatal, workers=2
-        )
-    np.testing.assert_array_equal(result.fatal.squeeze(), [0.4, np.nan])
+    parent, metrics = os.getpid(), ["rmse_to_exact", fatal]
+    with pytest.warns(lb.LeakyBayesWarning, match=r"1 of 80 cells failed.*killed each worker"):
+        result = sweep(metrics=metrics, workers=2)
+    expected = sweep(metrics=metrics).rmse_to_exact
+    expected.loc[{"alpha": 0.5, "task.alpha": 0.9, "repeat": 0}] = np.nan
+    xr.testing.assert_identical(result.rmse_to_exact, expected)
 
 
 def test_dask_gives_the_same_numbers_though_a_worker_dies(tmp_path):
