@@ -78,6 +78,10 @@ def command(
     own = {"free": _names(free), "simulations": simulations}
     named: Any = {text: (parse_model(text), own) for text in models or ()}
     trials = reading.read(files)
+    if by is None and "subject" not in trials:
+        typer.echo(
+            "There is no subject column, so the trials are fitted as one person's.", err=True
+        )
     named = named or comparison.usual_models(trials, response, coding)
     shared: dict[str, Any] = {"by": _names(by), "response": response, "coding": coding}
     shared |= {"seed": seed, "engine": engine, "workers": workers}

@@ -8,6 +8,7 @@ from leakybayes.tasks.sequences.dirichlet import MAX_CATEGORIES
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison.rivals import Entry
 from leakybayes.validation.fitting.baselines import Line
+from leakybayes.validation.fitting.sequences import response_column
 
 
 def usual_models(
@@ -16,12 +17,13 @@ def usual_models(
     """Return the usual rivals for these trials: sequence learners, or observers of a magnitude.
 
     >>> import leakybayes as lb
-    >>> list(usual_models(lb.tasks.ChangePoint().sample(100, seed=1)))
-    ['DBM', 'EXP', 'EXP, free gains', 'DeltaRule', 'FBM']
+    >>> list(usual_models(lb.tasks.ChangePoint().sample(100, seed=1), response="choice"))
+    ['DBM', 'EXP', 'DeltaRule', 'FBM']
     """
     trials = Trials.of(trials)
     if "outcome" in trials and response != "response":
-        return _learners(prior=(1,) * (2 if coding == "repetition" else count_categories(trials)))
+        categories = 2 if coding == "repetition" else count_categories(trials)
+        return _learners((1,) * categories, response_column(trials, response))
     if "stimulus" not in trials:
         raise TrialsError(
             "the trials need a column 'outcome' (a sequence) or 'stimulus' (an interval or a "
@@ -52,11 +54,13 @@ def count_categories(trials: Trials) -> int:
     return counts.size
 
 
-def _learners(prior: tuple[int, ...]) -> dict[str, Entry]:
-    return {
-        "DBM": observers.DBM(prior=prior),
-        "EXP": observers.EXP(prior=prior),
-        "EXP, free gains": (observers.EXP(prior=prior), {"free": ("recurrent_gain", "input_gain")}),
-        "DeltaRule": observers.DeltaRule(prior=prior),
-        "FBM": observers.FBM(prior=prior),
+def _learners(prior: tuple[int, ...], column: str) -> dict[str, Entry]:
+    models: dict[str, Entry] = {
+        kind.__name__: kind(prior=prior)
+        for kind in (observers.DBM, observers.EXP, observers.DeltaRule, observers.FBM)
     }
+    # In choices and reaction times, the exponent or slope would undo any change of input gain.
+    if column in ("report", "updated_report"):
+        gains = {"free": ("recurrent_gain", "input_gain")}
+        models["EXP, free gains"] = (observers.EXP(prior=prior), gains)
+    return models

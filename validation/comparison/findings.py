@@ -55,7 +55,13 @@ def recovery_table(recovery: xr.Dataset) -> pd.DataFrame:
 
 
 def comparison_finding(comparison: xr.Dataset) -> str:
-    """Say which model explains the participants."""
+    """Say which model explains the participants, and how many could not be fitted."""
+    statuses = comparison["status"].isel(model=0).values.ravel()
+    lost = sum(status.startswith("not fitted") for status in statuses)
+    return _winner(comparison) + (f" {lost} more could not be fitted." if lost else "")
+
+
+def _winner(comparison: xr.Dataset) -> str:
     table, count = model_table(comparison), len(fitted_rows(comparison, "n_trials"))
     best, people = table.iloc[0], f"{count} participant{'s' * (count > 1)}"
     if len(table) == 1:

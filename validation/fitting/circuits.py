@@ -17,7 +17,7 @@ from leakybayes.trials import Trials
 from leakybayes.validation.fitting.baselines import LAPSE, GaussianResponses
 from leakybayes.validation.fitting.free import Free, choose
 from leakybayes.validation.fitting.lattice import Lattice, Simulation
-from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
+from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood, grid_peaks
 from leakybayes.validation.fitting.moments import response_moments
 from leakybayes.validation.fitting.ranges import offered_fields
 from leakybayes.validation.fitting.sequences import SequenceLikelihood
@@ -32,6 +32,11 @@ MAX_SIMULATED_PARAMETERS = 3
 _TIMING_FIELDS = (
     Free("wm", 0.005, 1.5, (0.07, 0.14, 0.28), "log"),
     Free("wp", 0.002, 1.5, (0.05, 0.1, 0.2), "log"),
+    Free("noise", 0.001, 0.5, (0.01, 0.03), "log"),
+    Free("gain", 0.0, 18.0, (3.0, 6.0)),
+    Free("tonic", 0.72, 0.81, (0.76, 0.78)),
+)
+_TIMING_RATES = (
     Free("cost_rate", 1e-4, 0.05, (0.002,), "log"),
     Free("prior_rate", 1e-4, 0.5, (0.003,), "log"),
 )
@@ -116,7 +121,8 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
     """Each response is Gaussian, with the mean and SD that the circuit gives such a trial.
 
     This is a synthetic likelihood (Wood 2010). `offset` and `lapse` act after the circuit.
-    Free by default: those two, and `wm` and `wp` if the circuit has them.
+    Free by default: those two with `wm` and `wp`. The Egger circuit frees `noise`, `gain`, `lapse`
+    and `tonic`, which does the work of an offset.
     """
 
     def __init__(self, model: Model, trials: Trials, options: FitOptions) -> None:
@@ -127,8 +133,9 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
         after = (Free("offset", -2 * size, 2 * size, (0.0,), unit="ms"), LAPSE)
         names = options.free
         if names is None:
-            names = (*(name for name in ("wm", "wp") if hasattr(model, name)), "offset", "lapse")
-        offered = [*offered_fields(model, _TIMING_FIELDS, names), *after]
+            usual = [free.name for free in _TIMING_FIELDS if hasattr(model, free.name)]
+            names = (*usual, "lapse") if "tonic" in usual else (*usual, "offset", "lapse")
+        offered = [*offered_fields(model, _TIMING_FIELDS + _TIMING_RATES, names), *after]
         chosen = choose(offered, names, type(model).__name__)
         own = tuple(free for free in chosen if free not in after)
         self.parameters = own + tuple(free for free in chosen if free in after)
@@ -147,7 +154,7 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
                 if free.name == "offset":
                     point[column] = np.median((self.responses - moments[0])[use])
             heights[index] = self.log_density(*self._after_circuit(moments, point))[use].sum()
-        return points[[np.nanargmax(heights)]]
+        return points[grid_peaks(heights)[:1]]
 
     def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         responses = self._run(values, int(rng.integers(2**SEED_BITS)))["response"]

@@ -31,18 +31,18 @@ def climb(
     if not np.isfinite(point.height) or not start.size:
         return point, bool(np.isfinite(point.height))
 
-    curvature, fresh = point.scores.T @ point.scores, True
+    curvature, fresh, left = point.scores.T @ point.scores, True, np.inf
     for _ in range(MAX_STEPS):
         step = _newton_step(point, curvature, low, high, stride)
         promise = point.gradient @ step / 2
         higher = _line_search(surface, point, step, low, high) if promise > tolerance else None
         if higher is not None:
-            curvature, fresh = _bfgs_update(curvature, point, higher), False
+            curvature, fresh, left = _bfgs_update(curvature, point, higher), False, np.inf
             point = higher
         elif fresh:
-            return point, bool(promise < max(ROUGH_TOLERANCE, 10 * tolerance))
-        else:  # A stale curvature can make a slope look like a peak.
-            curvature, fresh = point.scores.T @ point.scores, True
+            return point, bool(min(left, promise) < ROUGH_TOLERANCE)
+        else:  # A stale curvature can make a slope look like a peak: ask a fresh one too.
+            curvature, fresh, left = point.scores.T @ point.scores, True, promise
             tolerance *= 1 if promise > tolerance else 10
     return point, False
 

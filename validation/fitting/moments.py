@@ -15,14 +15,15 @@ def response_moments(trials: Trials, responses: np.ndarray) -> np.ndarray:
 
     The mean of response/stimulus is a cubic in log stimulus, plus terms for learning: the log of
     the trial's number, its product with the log stimulus, and any `cost_shift`. The log SD is a
-    quadratic in log stimulus. Missed responses are left out.
+    quadratic in log stimulus. Missed responses are left out; if most are missed, all is NaN.
     """
     stimuli, answered = trials.numbers("stimulus"), ~np.isnan(responses)
-    if answered.sum() < LEAST_RESPONSES:
+    if len(trials) < LEAST_RESPONSES:
         raise TrialsError(
-            f"too few trials: the circuit answered {answered.sum()} of {len(trials)}, and its "
-            f"likelihood needs {LEAST_RESPONSES}"
+            f"too few trials: {len(trials)}; a timing circuit needs {LEAST_RESPONSES}"
         )
+    if answered.mean() < 0.5:
+        return np.full((2, len(trials)), np.nan)
     number = np.arange(len(trials)) - np.repeat(trials.bounds[:-1], np.diff(trials.bounds))
     size, practice = _standard(np.log(stimuli)), _standard(np.log1p(number))
     terms = [size**power for power in range(4)] + [practice, practice * size]

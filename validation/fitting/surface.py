@@ -6,7 +6,7 @@ import numpy as np
 
 from leakybayes.validation.fitting.likelihood import Likelihood
 
-DIFFERENCE_STEP = 1e-7
+DIFFERENCE_STEP = 1e-8
 
 
 class Point(NamedTuple):

@@ -31,8 +31,9 @@ def behaviour_figure(
     study: Study, candidates: Mapping[str, Candidate], comparison: xr.Dataset, column: str
 ) -> Figure:
     """Draw the signatures of the fitted subjects and of their simulations."""
+    unit = comparison["offset"].attrs.get("units", "") if "offset" in comparison else ""
     signatures = (
-        MagnitudeSignatures(study.trials)
+        MagnitudeSignatures(study.trials, unit)
         if column == "response"
         else SequenceSignatures(study.trials, column)
     )
@@ -103,7 +104,7 @@ def _draw(axes: Axes, panel: Panel, measured: np.ndarray, names: list[str], lege
     axes.errorbar(x, means[0], error.filled(0), fmt="o", ms=4, color=plots.BLACK, label=label)
     if cases:
         axes.set_xticks(x + 0.25, panel.x, rotation=90 if len("".join(panel.x)) > 40 else 0)
-    elif panel.x_label == "Stimulus" and 0 < 10 * np.nanmin(x) < np.nanmax(x):
+    elif panel.x_label.startswith("Stimulus") and 0 < 10 * np.nanmin(x) < np.nanmax(x):
         axes.set_xscale("log")
         axes.set_yscale("log" if np.nanmin(means) > 0 and panel.title != "Bias" else "linear")
     plots.label(axes, panel.x_label, panel.y_label, panel.title)

@@ -85,14 +85,9 @@ def fit_report(
     parts += [
         sections.parameters_section(comparison),
         sections.trials_section(trials, comparison, settings["response"]),
+        sections.definitions_section(candidates, comparison),
         Section("Data", data=files),
     ]
-    described = {
-        f"model {name}": f"{chosen.model!r}, free: {free or 'nothing'}"
-        for (name, chosen), free in zip(
-            candidates.items(), comparison["parameters"].values, strict=True
-        )
-    }
-    settings |= given("coding", "engine") | {"seed": seed, "repeats": repeats} | described
+    settings |= given("coding", "engine") | {"seed": seed, "repeats": repeats}
     Report("Fit report", finding, parts, settings).write(folder)
     return comparison.assign_attrs(finding=finding)

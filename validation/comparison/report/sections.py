@@ -1,6 +1,7 @@
 """The sections of a fit report."""
 
 import json
+from collections.abc import Mapping
 
 import pandas as pd
 import xarray as xr
@@ -8,6 +9,7 @@ import xarray as xr
 from leakybayes.trials import Trials
 from leakybayes.validation.comparison import findings
 from leakybayes.validation.comparison.plots import plot_comparison, plot_confusion, plot_recovery
+from leakybayes.validation.fitting.candidates import Candidate
 from leakybayes.validation.fitting.plots import plot_fit
 from leakybayes.validation.report import Figure, Section, Table
 
@@ -36,6 +38,19 @@ def models_section(comparison: xr.Dataset) -> Section:
         )
         blocks.append(Figure("comparison", plot_comparison(comparison), caption))
     return Section("Which model", blocks)
+
+
+def definitions_section(candidates: Mapping[str, Candidate], comparison: xr.Dataset) -> Section:
+    rows = []
+    for (name, chosen), free in zip(
+        candidates.items(), comparison["parameters"].values, strict=True
+    ):
+        model = chosen.model
+        given = [f"{field} = {getattr(model, field)!r}" for field in sorted(model.model_fields_set)]
+        meaning = (type(model).__doc__ or type(model).__name__).splitlines()[0].replace("`", "")
+        rows.append((name, meaning, ", ".join(free.split()), "; ".join(given)))
+    table = pd.DataFrame(rows, columns=["Model", "What it is", "Fitted", "Set, unless fitted"])
+    return Section("The models", [Table(table, "Other parameters have their default values.")])
 
 
 def recovery_section(recovery: xr.Dataset) -> Section:

@@ -41,7 +41,7 @@ class MagnitudeSignatures(Signatures):
         "error, from its quartiles. d: the pull of earlier stimuli on the error, by regression."
     )
 
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: Trials, unit: str) -> None:
         stimuli = trials.numbers("stimulus")
         levels = np.unique(stimuli)
         if levels.size <= 2 * STIMULUS_BINS:
@@ -51,10 +51,11 @@ class MagnitudeSignatures(Signatures):
                 np.quantile(stimuli, np.arange(1, STIMULUS_BINS) / STIMULUS_BINS)
             )
         x = self._by_bin(stimuli, stimuli, 0.5, least=1)
+        unit = f" ({unit})" if unit else ""
         self.panels = [
-            Panel("Response against stimulus", "Stimulus", "Response", x),
-            Panel("Bias", "Stimulus", "Response − stimulus", x),
-            Panel("Variability", "Stimulus", "SD of response − stimulus", x),
+            Panel("Response against stimulus", f"Stimulus{unit}", f"Response{unit}", x),
+            Panel("Bias", f"Stimulus{unit}", f"Response − stimulus{unit}", x),
+            Panel("Variability", f"Stimulus{unit}", f"SD of the error{unit}", x),
             Panel("Dependence on recent trials", "Trials back", "Weight", np.arange(1, LAGS + 1)),
         ]
 
