@@ -8,7 +8,9 @@ import numpy as np
 
 from leakybayes.validation.fitting.surface import Point, Surface
 
-MAX_STEPS = 200
+MAX_STEPS = 300
+#: Curvature gathered far from the peak misleads, so it is dropped after this many steps.
+REFRESH_EVERY = 25
 #: Stop when the next step promises this gain in nats: about 1e-4 standard errors from the peak.
 TOLERANCE = 1e-9
 #: Quadrature error can stop the ascent sooner. With less than this left to gain, it has converged.
@@ -32,13 +34,15 @@ def climb(
         return point, bool(np.isfinite(point.height))
 
     curvature, fresh, left = point.scores.T @ point.scores, True, np.inf
-    for _ in range(MAX_STEPS):
+    for count in range(1, MAX_STEPS + 1):
         step = _newton_step(point, curvature, low, high, stride)
-        promise = point.gradient @ step / 2
-        higher = _line_search(surface, point, step, low, high) if promise > tolerance else None
+        higher, promise = None, point.gradient @ step / 2
+        if promise > tolerance:
+            higher, promise = _line_search(surface, point, step, low, high)
         if higher is not None:
-            curvature, fresh, left = _bfgs_update(curvature, point, higher), False, np.inf
-            point = higher
+            curvature, point, left = _bfgs_update(curvature, point, higher), higher, np.inf
+            if fresh := count % REFRESH_EVERY == 0:
+                curvature = point.scores.T @ point.scores
         elif fresh:
             return point, bool(min(left, promise) < ROUGH_TOLERANCE)
         else:  # A stale curvature can make a slope look like a peak: ask a fresh one too.
@@ -75,8 +79,10 @@ def _newton_step(
 
 def _line_search(
     surface: Surface, point: Point, step: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> Point | None:
+) -> tuple[Point | None, float]:
+    """Return a higher point along the step, if any, and the gain that the step seems to hold."""
     slope, length = point.gradient @ step, 1.0
+    promise = slope / 2
     while length * slope > max(TOLERANCE / 10, 1e-3 * min(slope, 0.1)):
         position = point.position + length * step
         # A step aimed at a bound lands exactly on it.
@@ -85,10 +91,12 @@ def _line_search(
         trial = surface.at(np.where(position > high - slack, high, position))
         gain = trial.height - point.height
         if gain > 1e-4 * length * slope and np.isfinite(trial.gradient).all():
-            return trial
+            return trial, promise
         vertex = length * slope / (2 * (length * slope - gain))
+        if length == 1 and np.isfinite(gain):
+            promise = vertex * slope / 2
         length *= min(max(vertex, 0.1), 0.5)
-    return None
+    return None, promise
 
 
 def _bfgs_update(curvature: np.ndarray, old: Point, new: Point) -> np.ndarray:
