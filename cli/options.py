@@ -55,7 +55,7 @@ def check_output(output: Path | None, inputs: Sequence[Path] = ()) -> None:
 def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass, such as `TrialSource`, whose fields are its options."""
     parameters = inspect.signature(command).parameters
-    groups = {
+    groups: dict[str, Any] = {
         name: parameter.annotation
         for name, parameter in parameters.items()
         if dataclasses.is_dataclass(parameter.annotation)

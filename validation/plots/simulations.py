@@ -42,10 +42,11 @@ def plot_simulation(
         len(heights), 2, height=float(np.mean(heights)), squeeze=False,
         width_ratios=[2.4, 1], height_ratios=heights,
     )  # fmt: skip
+    course, scatter = grid[0]
     if "prediction" in run:
-        draw_predictions(*grid[0], run, slice(first, stop))
+        draw_predictions(course, scatter, run, slice(first, stop))
     elif "response" in run and "stimulus" in run:
-        draw_responses(*grid[0], run, slice(*trials) if trials else slice(None))
+        draw_responses(course, scatter, run, slice(*trials) if trials else slice(None))
     else:
         raise UnsupportedError("only a simulation with predictions or responses can be drawn")
     for draw, (axes, unused) in zip(recordings, grid[1:], strict=True):

@@ -47,7 +47,7 @@ def format_measured(check: Check) -> str:
 
 def format_cell(value: object) -> str:
     """Write a number to three significant figures (whole, if large); a missing one as a dash."""
-    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
     if not isinstance(value, numbers.Real) or isinstance(value, numbers.Integral):
         return str(value)

@@ -68,7 +68,7 @@ def part(options: SuiteOptions) -> list[Section]:
 def differing(one: xr.Dataset, other: xr.Dataset) -> int:
     """Count the spikes that only one of two runs has."""
     keys = [run["spike_time"].values + 1j * run["spike_neuron"].values for run in (one, other)]
-    return np.setxor1d(*keys, assume_unique=True).size
+    return np.setxor1d(keys[0], keys[1], assume_unique=True).size
 
 
 def _on_both_engines(

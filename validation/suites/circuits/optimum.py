@@ -1,6 +1,7 @@
 """With the closed-form gains, how near does the circuit come to exact Bayes?"""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -44,11 +45,12 @@ def part(options: SuiteOptions) -> list[Section]:
     if not isinstance(model, LeakyIntegrator) or not 0 < model.alpha < 1:
         reason = "The model has no recurrent and input gain for an α between 0 and 1."
         return [Section(TITLE, checks=[BEATS_FORMULA.skip(reason), MINIMUM.skip(reason)])]
+    in_full = replace(options, quick=False)  # The error to the DBM varies much between sequences.
     if options.model is None:
-        runs = [Runs(model.replace(alpha=alpha), options, TRIALS) for alpha in LIMITS]
+        runs = [Runs(model.replace(alpha=alpha), in_full, TRIALS) for alpha in LIMITS]
         checks = list(map(at_stated_limit, runs))
     else:
-        runs = [Runs(model, options, TRIALS)]
+        runs = [Runs(model, in_full, TRIALS)]
         checks = [against_formula(model, runs[0])]
     minimum, figure = gain_sweep(model, options)
     text = (
