@@ -52,7 +52,7 @@ def rows(long: bool) -> Iterator[Row]:
         for count, n_trials in ((1, 800), (11, 800), (1, 10_000)):
             yield fit_row(count, n_trials, lapses=lapses)
     pd.concat(sessions(11, 800)).to_csv("lab.csv", index=False)
-    command = time_command("fit", "BLS", "lab.csv", "--unit", "ms", "-o", "fits.nc")
+    command = time_command("fit", "lab.csv", "--model", "BLS", "--unit", "ms", "-o", "fits.nc")
     yield Row("Fit BLS, with the trials' own prior", "11 × 800 trials", command)
     for n_trials in (800, 1_000_000):
         trials = TASK.sample(n_trials, seed=1)

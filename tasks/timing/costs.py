@@ -11,7 +11,7 @@ from leakybayes.errors import ParameterError
 from leakybayes.parameters import Parameters, parameter
 from leakybayes.tasks.timing.priors import normal_density
 
-_NOISE_NODES = np.linspace(-6, 6, 121)
+_NOISE_NODES = np.linspace(-6, 6, 241)
 
 
 def quadratic_reward(response: Any, target: Any, peak: Any, curvature: Any, truncated: Any) -> Any:
