@@ -74,7 +74,8 @@ def read_sweep_file(path: Path, given: SweepSettings) -> tuple[str, SweepSetting
         found = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise FileFormatError(f"{path} is not TOML in UTF-8: {error}") from None
-    kinds = {"model": str} | {field.name: field.type for field in dataclasses.fields(SweepSettings)}
+    kinds: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(SweepSettings)}
+    kinds["model"] = str
     values = {}
     for key, value in found.items():
         name = key.replace("-", "_")

@@ -3,7 +3,7 @@
 import collections
 import concurrent.futures
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future
 from typing import TypeVar
 
@@ -24,7 +24,7 @@ def run_jobs(
     workers: int = 1,
     executor: Executor | None = None,
     on_crash: Callable[[Job], Result] | None = None,
-) -> Iterator[tuple[int, Result]]:
+) -> Generator[tuple[int, Result], None, None]:
     """Yield ``(position, work(job))`` for each job as it finishes.
 
     Jobs run with one BLAS thread, so their numbers do not depend on where they ran. `work` is

@@ -1,5 +1,6 @@
 """The three places where jobs run: any executor, Dask, and local processes."""
 
+import atexit
 import concurrent.futures
 import contextlib
 import os
@@ -94,7 +95,8 @@ class _DaskPool(Pool):
         from distributed import KilledWorker
 
         client = _dask_client(executor)
-        super().__init__(work, client.get_executor(pure=False) if executor is client else executor)
+        bare_client = not isinstance(executor, Executor)
+        super().__init__(work, client.get_executor(pure=False) if bare_client else executor)
         self.crashes = (KilledWorker,)
         # As a task, unlike scattered data, it outlives the worker that holds it.
         self.pickled = client.submit(bytes, self.pickled, key=f"work-{self.token}")
@@ -108,6 +110,7 @@ class _Workers(NamedTuple):
 
 
 _idle: list[_Workers] = []
+atexit.register(_idle.clear)  # Left for later, an executor would find its own module gone.
 
 
 class LocalPool(Pool):

@@ -1,6 +1,8 @@
 """Running cells: the part of a sweep that goes to the workers."""
 
+import contextlib
 import numbers
+import threading
 import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +18,9 @@ from leakybayes.validation.sweeps.space import TASK, Space
 
 OK, PENDING, FAILED = "ok", "pending", "failed: "
 MAX_STATUS_LENGTH = 500
+
+#: Brian2 draws from one generator for the whole process, so threads must take turns.
+_BRIAN2 = threading.Lock()
 
 
 class Job(NamedTuple):
@@ -83,7 +88,8 @@ class Runner:
         seed = self.space.seeds[self.space.index(cell, "repeat")]
         model = self.model.replace(**changes)
         _, task, trials, shared = self._draw(cell, task_changes, seed)
-        output = model.run(trials, RunOptions(seed, self.engine, self.record))
+        with _BRIAN2 if self.engine == "brian2" else contextlib.nullcontext():
+            output = model.run(trials, RunOptions(seed, self.engine, self.record))
         return Run(model, trials, output, seed, task, self.exact, shared)
 
     def _draw(self, cell: int, changes: dict[str, Any], seed: int) -> _Drawn:

@@ -42,7 +42,7 @@ class Estimate:
             for unit, length in (("h", 3600), ("min", 60), ("s", 1))
             if self.seconds >= 2 * length or unit == "s"
         )
-        amount = self.seconds / length
+        amount = max(self.seconds / length, 0.1)
         lines = [
             f"Cells:  {self.cells:,} ({shape})" + f", {self.stored:,} stored" * bool(self.stored),
             f"Time:   about {amount:,.{int(amount < 10)}f} {unit} on {self.workers} worker"
@@ -84,11 +84,18 @@ def estimate(runner: Runner, results: Results, workers: int) -> Estimate:
 
 def _probe(runner: Runner, cell: int) -> tuple[float, float]:
     """Return a cell's seconds and peak bytes, each on a line through its two longest runs."""
-    counts = [min(FIRST_TRIALS, runner.n_trials)]
-    seconds = [_time(_shortened(runner, counts[0]), cell)]
-    while counts[-1] < runner.n_trials and (len(counts) < 2 or seconds[-1] < LONG_ENOUGH_SECONDS):
-        counts.append(min(counts[-1] * GROWTH, runner.n_trials))
-        seconds.append(_time(_shortened(runner, counts[-1]), cell))
+    counts: list[int] = []
+    seconds: list[float] = []
+    count = FIRST_TRIALS
+    while runner.n_trials not in counts and (len(counts) < 2 or seconds[-1] < LONG_ENOUGH_SECONDS):
+        count = min(count, runner.n_trials)
+        try:
+            seconds.append(_time(_shortened(runner, count), cell))
+            counts.append(count)
+        except ParameterError:
+            if count == runner.n_trials:  # Fewer may fail only because a task needs more.
+                raise
+        count *= GROWTH
     peaks = [_peak(_shortened(runner, count), cell) for count in counts[-2:]]
     if counts[-1] == runner.n_trials:
         return seconds[-1], peaks[-1]

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def draw_marginal(axes: Axes, result: xr.Dataset, metric: str, name: str) -> Non
         chosen = _summarised(cells.assign(x=x), ["x"], result[metric]).reset_index()
         if others:
             axes.plot(x, cells["mean"], ".", color=plots.GREY, ms=3, mew=0, rasterized=True)
-        style = {"marker": "o" if len(chosen) < FEW_VALUES else "", "ms": 4}
+        style: dict[str, Any] = {"marker": "o" if len(chosen) < FEW_VALUES else "", "ms": 4}
         style |= {"ls": "-" if _numeric(result, name) else ""}
         axes.set_title(_summary_words(result[metric], others))
         (line,) = axes.plot(chosen["x"], chosen["mean"], **style)
@@ -93,18 +94,18 @@ def draw_heat_map(axes: Axes, result: xr.Dataset, metric: str, x: str, y: str) -
     )
     chosen = _summarised(cells.assign(x=across, y=up), ["y", "x"], result[metric])
     norm = LogNorm() if _spread(chosen["mean"]) else None
-    up, across = (chosen.index.get_level_values(name) for name in "yx")
+    up, across = (chosen.index.get_level_values(name).to_numpy() for name in "yx")
     if _on_grid(result, x) and _on_grid(result, y):
         table = chosen["mean"].unstack()
         edges = _edges(table.columns, axes.get_xscale()), _edges(table.index, axes.get_yscale())
-        drawn = axes.pcolormesh(*edges, table, norm=norm, rasterized=True)
+        drawn: Any = axes.pcolormesh(*edges, table, norm=norm, rasterized=True)
     else:
         drawn = axes.scatter(across, up, c=chosen["mean"], s=14, lw=0, norm=norm, rasterized=True)
     axes.figure.colorbar(drawn, ax=axes, label=_title(result[metric]))
     _cross_out(axes, across[chosen["faulty"]], up[chosen["faulty"]])
     optimum = _optimum(result, metric)
     if {x, y} <= optimum.keys():
-        star = {"ms": 12, "mfc": plots.COLOURS[1], "mec": "white", "mew": 0.8}
+        star: dict[str, Any] = {"ms": 12, "mfc": plots.COLOURS[1], "mec": "white", "mew": 0.8}
         axes.plot(optimum[x], optimum[y], "*", label="analytic optimum", **star)
     axes.set(xlabel=_title(result[x]), ylabel=_title(result[y]))
     axes.set_title(_summary_words(result[metric], others))
@@ -164,8 +165,10 @@ def _positions(axis: XAxis | YAxis, result: xr.Dataset, name: str, values: pd.Se
     levels = result[name].values
     if not _numeric(result, name):
         slanted = axis.axis_name == "x" and sum(map(len, map(str, levels))) > 20
-        style = {"rotation": 25, "ha": "right"} if slanted else {}
-        axis.set_ticks(range(len(levels)), list(map(str, levels)), **style)
+        style: dict[str, Any] = {"rotation": 25, "ha": "right"} if slanted else {}
+        axis.set_ticks(
+            range(len(levels)), [textwrap.fill(str(level), 24) for level in levels], **style
+        )
         return pd.Index(levels).get_indexer(pd.Index(values))
     if _logarithmic(np.sort(levels)):
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})

@@ -67,9 +67,14 @@ def _rmse_to_exp(run: Run) -> float:
 
 
 def _rmse_to_true(run: Run) -> float:
-    names = [f"p_true_{k}" for k in range(run["prediction"].shape[1])]
-    true = run.share("p_true", lambda: np.column_stack([run.trials.numbers(n) for n in names]))
-    return rms(run["prediction"] - true)
+    def true() -> np.ndarray:
+        names = [f"p_true_{k}" for k in range(count)]
+        never = np.zeros(len(run.trials))  # A category that the model knows and the task lacks.
+        known = [n for n in names if n in run.trials or n in names[:2]]
+        return np.column_stack([run.trials.numbers(n) if n in known else never for n in names])
+
+    count = run["prediction"].shape[1]
+    return rms(run["prediction"] - run.share(("p_true", count), true))
 
 
 def _given_to_outcome(run: Run) -> np.ndarray:
@@ -115,7 +120,7 @@ def metrics(run: Run) -> dict[str, Metric]:
             _rmse_to_true,
             "RMSE to the true probability",
             best="least",
-            applies=lambda run: "p_true_0" in run.trials,
+            applies=lambda run: "p_true_0" in run.trials and "p_true_1" in run.trials,
         ),
         "log_loss": Metric(_log_loss, "Log loss", "nats a trial", "least"),
         "accuracy": Metric(_accuracy, "Fraction of outcomes predicted", best="greatest"),

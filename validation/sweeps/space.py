@@ -14,6 +14,7 @@ from leakybayes.parameters import Parameters, parameter
 from leakybayes.seeds import derive_seed, random_stream
 
 MAX_CELLS = 10_000_000
+LONGEST_LABEL = 60
 TASK = "task."
 
 #: A name such as ``"prior.mean"`` or ``"task.alpha"``, or several that take the same values.
@@ -183,7 +184,15 @@ def _labels(values: list[Any]) -> np.ndarray:
     """Numbers label themselves; anything else is labelled by text, which netCDF can hold."""
     if all(isinstance(value, int | float) for value in values):
         return np.array(values)
-    return np.array([_label(value) for value in values], dtype=object)
+    texts = [_label(value) for value in values]
+    texts = [text if len(text) <= LONGEST_LABEL else f"{text[:LONGEST_LABEL]}…" for text in texts]
+    alike: dict[str, list[Any]] = {}
+    for position, (text, value) in enumerate(zip(texts, values, strict=True)):
+        seen = alike.setdefault(text, [])
+        if seen and value not in seen:
+            texts[position] = f"{text} #{position}"
+        seen.append(value)
+    return np.array(texts, dtype=object)
 
 
 def _label(value: Any) -> str:

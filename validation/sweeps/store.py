@@ -73,7 +73,7 @@ class Store:
         name = f"{layout.attrs['sweep_id']}-{batch.cells.start}-{batch.cells.stop}.npz"
         reasons, codes = np.unique(batch.status, return_inverse=True)
         with atomic_path(self.folder / BATCHES / name) as temporary:
-            np.savez(
+            np.savez_compressed(
                 temporary,
                 start=batch.cells.start,
                 values=batch.values,

@@ -1,6 +1,7 @@
 """Built-in metrics of models that reproduce an interval or a rotation, and where the best lies."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def exact_observer(run: Run) -> MagnitudeObserver | None:
     """
     if run.exact is not None:
         return run.exact if isinstance(run.exact, MagnitudeObserver) else None
-    kind = RotationObserver if hasattr(run.model, "sigma_m") else BLS
+    kind: Any = RotationObserver if hasattr(run.model, "sigma_m") else BLS
     noise = {name: getattr(run.model, name, None) for name in kind.noise_names}
     if None in noise.values():
         return None
@@ -40,8 +41,8 @@ def optimum(run: Run, swept: list[str]) -> dict[str, dict[str, float]]:
         return {}
     if any(name.startswith("task.") or name in ("prior", "cost") for name in swept):
         return {}
-    true = {
-        name: functools.reduce(lambda part, key: getattr(part, key, None), name.split("."), exact)
+    true: dict[str, Any] = {
+        name: functools.reduce(_attribute, name.split("."), exact)
         for name in swept
         if name == "offset" or name.startswith(("prior.", "cost."))
     }
@@ -68,6 +69,10 @@ def metrics(run: Run) -> dict[str, Metric]:
         "reward": Metric(_reward, "Mean reward", "", "greatest", _rewarded),
         "missed": Metric(lambda run: np.isnan(run["response"]).mean(), "Fraction missed"),
     }
+
+
+def _attribute(part: Any, name: str) -> Any:
+    return getattr(part, name, None)
 
 
 def _exact(run: Run) -> bool:

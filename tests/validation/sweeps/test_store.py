@@ -57,9 +57,9 @@ def test_a_full_disk_loses_no_finished_batch(tmp_path, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         savez(path, **arrays)
 
-    savez = np.savez
+    savez = np.savez_compressed
     with monkeypatch.context() as patch:
-        patch.setattr(np, "savez", until_full)
+        patch.setattr(np, "savez_compressed", until_full)
         with pytest.raises(OSError, match=r"No space left.*will resume") as raised:
             lb.sweep(EXP(), TRIALS, ALPHAS, seed=1, store=tmp_path)
     kept = int(open_sweep(tmp_path).log_loss.count())

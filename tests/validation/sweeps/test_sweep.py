@@ -122,6 +122,14 @@ def test_a_result_saves_loads_and_reruns(tmp_path):
     assert set(pd.read_csv(tmp_path / "sweep.csv")["prior"]) == {"(1, 1)", "(2, 5)"}
 
 
+def test_values_that_read_alike_still_get_their_own_labels():
+    priors = [lb.tasks.Empirical.of(np.arange(500.0, last)) for last in (800, 900)]
+    result = lb.sweep(lb.observers.BLS(), lb.tasks.ReadySetGo(), {"prior": priors}, n_trials=5)
+    first, second = result.prior.values
+    assert first != second
+    assert len(second) < 70
+
+
 def test_a_sweep_over_a_table_reruns_only_on_that_table():
     result = lb.sweep(EXP(), TRIALS, {"alpha": [0.5]})
     xr.testing.assert_identical(rerun_sweep(result, TRIALS.copy()), result)

@@ -43,6 +43,14 @@ def test_a_noisy_circuits_cell_equals_a_lone_run_in_threads_too():
     xr.testing.assert_identical(threaded, result)
 
 
+def test_threads_do_not_share_brian2s_noise():
+    call = (lb.circuits.ExpCircuit(neurons=40), lb.tasks.ChangePoint(), {"input_gain": [0.1, 0.2]})
+    options = {"n_trials": 1, "engine": "brian2", "seed": 1, "metrics": "mean_rate"}
+    with ThreadPoolExecutor(2) as threads:
+        threaded = lb.sweep(*call, executor=threads, **options)
+    xr.testing.assert_identical(threaded, lb.sweep(*call, **options))
+
+
 def test_two_workers_give_the_same_numbers_and_a_cell_that_kills_them_fails_alone():
     def fatal(run):
         if (run.model.alpha, run.task.alpha, run.seed) == (0.5, 0.9, 3) and os.getpid() != parent:
