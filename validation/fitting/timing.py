@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakybayes.errors import ParameterError
+from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.model import RunOptions
 from leakybayes.observers.timing import MagnitudeObserver
 from leakybayes.observers.timing.lapses import with_lapses
@@ -45,6 +45,9 @@ class TimingLikelihood(Likelihood):
         self.model, self.trials = model, trials
         self.column, self.responses = "response", trials.numbers("response", missing_ok=True)
         self.stimuli = model.stimuli(trials)
+        answers = np.abs(self.responses[~np.isnan(self.responses)])
+        if model.scalar and answers.any() and (answers < self.stimuli.min() / 50).mean() > 0.9:
+            raise TrialsError("the responses are under 1/50 of the stimuli: both should be in ms")
         #: The parameters with analytic scores, in the order that `with_lapses` gives them.
         self.usual = (*model.noise_names, "offset", "lapse")
         names = self.usual if options.free is None else options.free

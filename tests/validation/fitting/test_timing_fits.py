@@ -4,7 +4,7 @@ import pytest
 
 import leakybayes as lb
 from leakybayes import tasks
-from leakybayes.errors import ParameterError
+from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.observers import BLS, RotationObserver
 from leakybayes.trials import Trials
 from leakybayes.validation.fitting.likelihood import FitOptions
@@ -87,3 +87,9 @@ def test_parameters_left_out_stay_as_set_and_missed_responses_drop_out():
     assert (fits.log_likelihood.item(), fits.n_trials.item()) == pytest.approx((expected, 200))
     with pytest.raises(ParameterError, match="did you mean 'wm'"):
         lb.fit(truth, trials, free=("w_m",))
+
+
+def test_responses_in_seconds_are_refused():
+    trials = session(BLS(RSG.prior), RSG, 50)
+    with pytest.raises(TrialsError, match="both should be in ms"):
+        lb.fit(BLS(), trials.assign(response=trials.response / 1000))
