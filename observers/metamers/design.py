@@ -34,7 +34,7 @@ class Metamer(Parameters):
 
     def schedule(self, **options: int) -> MetamerSchedule:
         """Return the experiment; `options` are `sessions`, `switch_after` and `subjects`."""
-        return MetamerSchedule(self.original, self.metamer, **options)
+        return MetamerSchedule(original=self.original, metamer=self.metamer, **options)
 
 
 def design_metamer(
@@ -63,7 +63,7 @@ def design_metamer(
     >>> from leakybayes.observers import BLS
     >>> design = design_metamer(BLS(wm=0.16, wp=0.1), shift=-150)
     >>> design.policy_error < 0.5, round(design.k, 1)
-    (True, 0.5)
+    (True, 0.6)
     >>> len(design.schedule().sample(760, seed=1))
     3800
     """

@@ -129,9 +129,12 @@ def _trials(record: Record, task: str) -> pd.DataFrame:
 
 def _schedule(record: Record, table: pd.DataFrame, task: str, subject: int) -> MetamerSchedule:
     original: Reproduction
+    metamer: Reproduction
     if task == "rsg":
         original, mixture = ReadySetGo(), record["GMM"].properties
-        prior = Mixture(mixture["PComponents"], mixture["mu"], np.sqrt(mixture["Sigma"]))
+        prior = Mixture(
+            weights=mixture["PComponents"], means=mixture["mu"], sds=np.sqrt(mixture["Sigma"])
+        )
         metamer = original.replace(prior=prior)
     else:
         original = Rotation()
@@ -146,4 +149,4 @@ def _schedule(record: Record, table: pd.DataFrame, task: str, subject: int) -> M
             (metamer, costs.loc["metamer"]),
         )
     )
-    return MetamerSchedule(original, metamer)
+    return MetamerSchedule(original=original, metamer=metamer)

@@ -44,10 +44,11 @@ class Cost(Parameters):
     def expected(self, estimate: np.ndarray, sd: np.ndarray, stimulus: np.ndarray) -> np.ndarray:
         """Return the mean reward of responses drawn from N(`estimate`, `sd`)."""
         weights = normal_density(_NOISE_NODES, 0, 1)
-        return sum(
+        terms = (
             weight * self.reward(estimate + z * sd, stimulus)
             for z, weight in zip(_NOISE_NODES, weights / weights.sum(), strict=True)
         )
+        return sum(terms, start=np.zeros(()))
 
 
 class QuadraticCost(Cost):

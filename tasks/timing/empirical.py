@@ -34,7 +34,8 @@ class Empirical(Prior):
     @classmethod
     def of(cls, stimuli: np.ndarray) -> Self:
         """Return the distribution of these stimuli, listing each value once."""
-        return cls(*np.unique(stimuli, return_counts=True))
+        values, counts = np.unique(stimuli, return_counts=True)
+        return cls(values=values.tolist(), weights=counts.tolist())
 
     @property
     def support(self) -> tuple[float, float]:

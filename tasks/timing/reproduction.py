@@ -18,8 +18,8 @@ class Reproduction(Task):
 
     positional: ClassVar = ("prior", "cost")
 
-    prior: Prior
-    cost: Cost
+    prior: Prior = parameter(doc="The distribution of stimuli")
+    cost: Cost = parameter(doc="The reward for a response")
 
     def draw(self, n_trials: int, rng: np.random.Generator) -> pd.DataFrame:
         return pd.DataFrame({"stimulus": self.stimuli(n_trials, rng)} | self.cost.columns())
@@ -38,7 +38,9 @@ class ReadySetGo(Reproduction):
     ['stimulus', 'cost_shift', 'reward_peak', 'reward_curvature', 'reward_truncated']
     """
 
-    prior: Prior = parameter(Gaussian(750, 500 / math.sqrt(12), truncate=4), "Intervals", unit="ms")
+    prior: Prior = parameter(
+        Gaussian(mean=750, sd=500 / math.sqrt(12), truncate=4), "Intervals", unit="ms"
+    )
     cost: Cost = parameter(QuadraticCost(truncate=True), "Reward for a produced interval")
 
     @pydantic.field_validator("prior")
@@ -62,5 +64,5 @@ class Rotation(Reproduction):
     -12
     """
 
-    prior: Prior = parameter(Gaussian(-12, 7.5), "Rotations", unit="degrees")
+    prior: Prior = parameter(Gaussian(mean=-12, sd=7.5), "Rotations", unit="degrees")
     cost: Cost = parameter(QuadraticCost(curvature=1 / 9), "Reward for a correction")

@@ -32,7 +32,7 @@ class Beliefs(NamedTuple):
         """Return the beliefs with this task's moments and shift."""
         return cls(*np.array([*task.prior.moments(), task.cost.shift])[:, None])
 
-    def __call__(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
+    def estimates(self, measurements: np.ndarray, noise: Noise) -> np.ndarray:
         """Return ``(4, belief, measurement)``: estimates, then slopes by log noise, mean, SD.
 
         Each slope is the posterior covariance of the interval with that parameter's score.
@@ -57,7 +57,9 @@ class Beliefs(NamedTuple):
 
     def grid(self, stimuli: np.ndarray, measurement: Noise, production: Noise) -> Grid:
         """Return the measurements to integrate over, for these stimuli."""
-        return measurement_grid((stimuli.min(), stimuli.max()), self, measurement, production, 0.0)
+        return measurement_grid(
+            (stimuli.min(), stimuli.max()), self.estimates, measurement, production, 0.0
+        )
 
     def respond(
         self, stimuli: np.ndarray, measurement: Noise, production: Noise, rng: np.random.Generator

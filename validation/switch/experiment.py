@@ -164,7 +164,7 @@ def _observed_schedule(trials: pd.DataFrame, observer: MagnitudeObserver | None)
         )
         for rows in (trials[in_original], trials if in_original.all() else trials[~in_original])
     )
-    return MetamerSchedule(original, metamer)
+    return MetamerSchedule(original=original, metamer=metamer)
 
 
 def _epochs(session: pd.DataFrame, schedule: MetamerSchedule) -> list[Epoch]:

@@ -55,7 +55,12 @@ def part(options: SuiteOptions) -> list[Section]:
             "authors' by over 10%. The likelihood can have several peaks, and the noise comes from "
             "our own fit to the trials before the switch."
         )
-    columns = ["subject", "session", *(c for c in taus if c.startswith(tuple(TAUS))), "converged"]
+    columns = [
+        "subject",
+        "session",
+        *(c for c in taus.columns if c.startswith(tuple(TAUS))),
+        "converged",
+    ]
     blocks = [
         remarks,
         _taus_figure(people, taus),

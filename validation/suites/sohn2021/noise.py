@@ -41,7 +41,11 @@ def section(people: Participants, task: str) -> Section:
         _summary(people, task, spread, fits, names),
         Table(
             fits.query("session == 1")[
-                ["subject", *(c for c in fits if c.startswith((*names, "offset"))), "at_bound"]
+                [
+                    "subject",
+                    *(c for c in fits.columns if c.startswith((*names, "offset"))),
+                    "at_bound",
+                ]
             ],
             "Session 1: maximum-likelihood fits with 95% intervals.",
             name=f"{task.lower()}-fits",
@@ -54,7 +58,7 @@ def section(people: Participants, task: str) -> Section:
 def fitted_observer(people: Participants, epoch: Epoch, fits: pd.DataFrame) -> MagnitudeObserver:
     """Return the epoch's ideal observer with the parameters that a table holds for it."""
     observer = ideal_observer(people.experiment.observers[epoch.subject], epoch.task)
-    row = fits.set_index(KEYS).loc[epoch.subject, epoch.session, epoch.condition]
+    row = fits[(fits[KEYS] == [epoch.subject, epoch.session, epoch.condition]).all(axis=1)].iloc[0]
     return observer.replace(**{name: row[name] for name in (*observer.noise_names, "offset")})
 
 

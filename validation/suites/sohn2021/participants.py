@@ -93,4 +93,8 @@ def t_value(values: pd.Series) -> float:
 
 def plus_minus(values: pd.Series, digits: int = 2) -> str:
     """Return a mean and its standard error as text."""
-    return f"{values.mean():.{digits}f} ± {values.sem():.{digits}f}".replace("-", "−")
+    return (
+        f"{values.mean():.{digits}f} ± {values.std() / values.count() ** 0.5:.{digits}f}".replace(
+            "-", "−"
+        )
+    )

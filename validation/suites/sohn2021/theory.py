@@ -1,5 +1,7 @@
 """The observers and the metamers, before any data."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from leakybayes.validation.report import Check, Figure, Section, Table, at_most
 from leakybayes.validation.suites import SuiteOptions
 
 WEBER_FRACTIONS = (0.08, 0.12, 0.16, 0.2, 0.25)
-POLICY_STYLES = {
+POLICY_STYLES: dict[str, dict[str, Any]] = {
     "optimal": {"color": plots.BLACK, "label": "Optimal"},
     "prior_sensitive": {"color": plots.COLOURS[0], "label": "Prior-sensitive"},
     "cost_sensitive": {"color": plots.COLOURS[1], "label": "Cost-sensitive"},
@@ -55,7 +57,7 @@ def part(options: SuiteOptions) -> list[Section]:
         }
         for design in designs
     )
-    blocks = [
+    blocks: list[str | Figure | Table] = [
         _figure(designs[2], rotation),
         Table(table, "Metamers of N(750, 144) ms, for wₚ = 0.1.", name="metamers"),
         "Not reproduced: k. The paper gives 0.73 on average, but matching expected reward, as it "

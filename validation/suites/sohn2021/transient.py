@@ -77,12 +77,9 @@ def policy_figure(
 ) -> Figure:
     """Draw optimality, its null, the rival policies and the signed deviation."""
     figure, ((optimal, directions), (rivals, deviation)) = plots.new_figure(2, 2, sharex=True)
-    for table, style in (
-        (scores, {"label": "Participants"}),
-        (fixed, {"label": "Fixed observers", "color": plots.GREY}),
-    ):
-        draw_time_course(optimal, table, "log_p_optimal", **style)
-        draw_time_course(deviation, table, "deviation", **style)
+    for ax, column in ((optimal, "log_p_optimal"), (deviation, "deviation")):
+        draw_time_course(ax, scores, column, label="Participants")
+        draw_time_course(ax, fixed, column, label="Fixed observers", color=plots.GREY)
     for (direction, own), colour in zip(
         scores.groupby("direction"), plots.COLOURS[3:], strict=False
     ):
