@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from leakybayes.catalog import find_class
 from leakybayes.errors import ParameterError
 from leakybayes.model import Model
-from leakybayes.parameters import Parameters
+from leakybayes.parameters import Parameters, unknown_name
 from leakybayes.tasks.task import Task
 
 Kind = TypeVar("Kind", bound=Parameters)
@@ -78,8 +78,12 @@ def load_file(path: Path) -> ModuleType:
 
 def _parse(text: str, kind: type[Kind], changes: Mapping[str, Any]) -> Kind:
     in_file = _IN_FILE.fullmatch(text.strip())
-    own = vars(load_file(Path(in_file[1]))) if in_file else {}
     node = _expression(in_file[2] if in_file else text)
+    own = vars(load_file(Path(in_file[1]))) if in_file else {}
+    name = ast.unparse(node.func if isinstance(node, ast.Call) else node)
+    if in_file and name not in own:
+        defined = [known for known in own if not known.startswith("_")]
+        raise ParameterError(f"{in_file[1]}: {unknown_name('name', name, defined)}")
     direct = {name: value for name, value in changes.items() if "." not in name}
     built = _build(node, own, direct)
     if not isinstance(built, kind):

@@ -10,6 +10,7 @@ import xarray as xr
 from leakybayes import simulation
 from leakybayes.errors import FileFormatError, ParameterError, UnsupportedError
 from leakybayes.files import PathLike, load
+from leakybayes.provenance import stored
 from leakybayes.trials import TrialsLike
 
 _RERUNS = {
@@ -50,6 +51,13 @@ def rerun(result: xr.Dataset | PathLike, trials: TrialsLike | None = None) -> xr
     True
     """
     result = open_result(result)
+    try:
+        stored(result, "model")
+    except ParameterError as error:
+        raise ParameterError(
+            f"cannot rebuild the stored model ({error}). If it is your own, define its class "
+            "first: on the command line, with --define FILE.py"
+        ) from None
     if result.attrs["kind"] != "simulate":
         return for_kind(result, _RERUNS, "rerun")(result, trials)
     if trials is not None:

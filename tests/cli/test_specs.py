@@ -69,5 +69,7 @@ def test_a_model_from_a_file_reaches_workers(tmp_path):
     path = tmp_path / "tasks.py"
     path.write_text(OWN_FILE)
     assert parse_model(f"{path}:ready", ["extra=2"]).alpha == 0.2
+    with pytest.raises(ParameterError, match="did you mean 'Mine'"):
+        parse_model(f"{path}:Mime")
     model = parse_model(f"{path}:Mine(extra=3)")
     assert dict(run_jobs(repr, [model], workers=2)) == {0: repr(model)}

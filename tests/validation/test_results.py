@@ -43,6 +43,8 @@ def test_what_does_not_apply_is_refused(choices):
     run = MAKERS["sequence"](None)
     with pytest.raises(LeakyBayesError, match="its own trials"):
         rerun(run, choices)
+    with pytest.raises(LeakyBayesError, match="--define"):
+        rerun(run.assign_attrs(model='{"type": "NotDefinedHere"}'))
     with pytest.raises(LeakyBayesError, match="within 0 to 50"):
         lb.plot(run, trials=(50, 60))
     with pytest.raises(LeakyBayesError, match="does not apply"):

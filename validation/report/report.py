@@ -47,6 +47,8 @@ class Report:
     @property
     def verdict(self) -> str:
         counts = Counter(check.status for check in self.checks)
+        if counts.keys() == {"not applicable"}:
+            return "No check applies, so nothing was validated"
         return (
             f"{counts['pass']} passed, {counts['fail']} failed, "
             f"{counts['not applicable']} not applicable"

@@ -80,3 +80,8 @@ def test_names_stay_text_in_the_page_figures_and_tables(folder):
 
 def test_each_figure_gets_its_own_file_inside_the_folder(folder):
     assert len(list((folder / "figures").glob("up*.svg"))) == 2
+
+
+def test_a_report_in_which_nothing_applied_does_not_read_as_a_pass():
+    section = Section("", checks=[Check("other", at_most(1), "").skip("It has no spikes.")])
+    assert "nothing was validated" in Report("", "", [section], {}).verdict
