@@ -69,15 +69,19 @@ def command(
     """Fit models to people's trials, compare them, and write a report."""
     from leakybayes.cli.specs import parse_model
     from leakybayes.validation import comparison, fitting
+    from leakybayes.validation.comparison.defaults import sized_to
 
     is_report = output is not None and (output.is_dir() or not output.suffix[1:].isalpha())
-    if not is_report:
+    if output is not None and not is_report:
+        if output.suffix.lower() not in (".csv", ".nc"):
+            raise ParameterError(f"--output {output}: name a folder, or a .csv or .nc file")
         options.check_output(output, files)
     if not models and (free, simulations) != (None, None):
         raise ParameterError("--free and --simulations need a --model")
-    own = {"free": _names(free), "simulations": simulations}
-    named: Any = {text: (parse_model(text), own) for text in models or ()}
+    own: dict[str, Any] = {"free": _names(free), "simulations": simulations}
+    parsed = {text: parse_model(text) for text in models or ()}
     trials = reading.read(files)
+    named: Any = {text: (sized_to(model, trials, coding), own) for text, model in parsed.items()}
     if by is None and "subject" not in trials:
         typer.echo(
             "There is no subject column, so the trials are fitted as one person's.", err=True
@@ -85,7 +89,7 @@ def command(
     named = named or comparison.usual_models(trials, response, coding)
     shared: dict[str, Any] = {"by": _names(by), "response": response, "coding": coding}
     shared |= {"seed": seed, "engine": engine, "workers": workers}
-    comparing = shared | {"criterion": criterion, "folds": folds or None}
+    comparing: dict[str, Any] = shared | {"criterion": criterion, "folds": folds or None}
 
     if output is not None and is_report:
         from leakybayes.tasks.reading.files import find_files

@@ -4,10 +4,12 @@ import numpy as np
 
 from leakybayes import observers
 from leakybayes.errors import TrialsError
+from leakybayes.model import Model
 from leakybayes.tasks.sequences.dirichlet import MAX_CATEGORIES
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison.rivals import Entry
 from leakybayes.validation.fitting.baselines import Line
+from leakybayes.validation.fitting.responses import REPORTS
 from leakybayes.validation.fitting.sequences import response_column
 
 
@@ -22,8 +24,7 @@ def usual_models(
     """
     trials = Trials.of(trials)
     if "outcome" in trials and response != "response":
-        categories = 2 if coding == "repetition" else count_categories(trials)
-        return _learners((1,) * categories, response_column(trials, response))
+        return _learners(_uniform_prior(trials, coding), response_column(trials, response))
     if "stimulus" not in trials:
         raise TrialsError(
             "the trials need a column 'outcome' (a sequence) or 'stimulus' (an interval or a "
@@ -40,7 +41,18 @@ def usual_models(
     }
 
 
-def count_categories(trials: Trials) -> int:
+def sized_to(model: Model, trials: TrialsLike, coding: str = "outcome") -> Model:
+    """Give a sequence model whose prior was not set a uniform one over the trials' categories."""
+    if not isinstance(model, observers.SequenceModel) or "prior" in model.model_fields_set:
+        return model
+    return model.replace(prior=_uniform_prior(Trials.of(trials), coding))
+
+
+def _uniform_prior(trials: Trials, coding: str) -> tuple[int, ...]:
+    return (1,) * (2 if coding == "repetition" else _count_categories(trials))
+
+
+def _count_categories(trials: Trials) -> int:
     """Return the number of categories, which must be numbered from 0 with none left out."""
     labels = trials.table.attrs.get("categories")
     if labels:
@@ -60,7 +72,7 @@ def _learners(prior: tuple[int, ...], column: str) -> dict[str, Entry]:
         for kind in (observers.DBM, observers.EXP, observers.DeltaRule, observers.FBM)
     }
     # In choices and reaction times, the exponent or slope would undo any change of input gain.
-    if column in ("report", "updated_report"):
+    if column in REPORTS:
         gains = {"free": ("recurrent_gain", "input_gain")}
         models["EXP, free gains"] = (observers.EXP(prior=prior), gains)
     return models

@@ -29,7 +29,7 @@ def rivals(models: Models, **shared: Any) -> dict[str, Candidate]:
     found: dict[str, Candidate] = {}
     for key, entry in models.items() if isinstance(models, Mapping) else enumerate(models):
         is_pair = isinstance(entry, tuple | list) and len(entry) == 2
-        model, own = entry if is_pair else (entry, {})  # type: ignore[misc]
+        model, own = entry if is_pair else (entry, {})
         if not isinstance(own, Mapping):
             raise ParameterError(
                 "a model's own arguments should be a dict, as in {'free': 'alpha'}"

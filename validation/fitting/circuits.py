@@ -67,7 +67,7 @@ class Simulated(Likelihood):
             max(RUNS, math.ceil(LEAST_TRIALS / len(trials))), MAX_RUNS
         )
         self.lattice = Lattice(own, simulate, runs=runs, seed=options.seed, nodes=kept[0])
-        self._single_runs = kept[1]
+        self._single_runs: dict[tuple, np.ndarray] = kept[1]
 
     def single_run(self, values: np.ndarray, run: int = 0) -> np.ndarray:
         """Return one simulation at exactly these values: enough to choose where to start."""

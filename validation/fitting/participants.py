@@ -1,6 +1,5 @@
 """Simulated participants: a model's responses to given trials, response noise included."""
 
-import functools
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -31,7 +30,8 @@ def simulate_responses(
 
     `values` are those of the response model: `exponent` for ``"choice"``, `report_sd` for
     ``"report"`` and ``"updated_report"``, and `rt_base`, `rt_slope` and `rt_sd` (ms) for
-    ``"reaction_time"``. ``attrs["seed"]`` holds the seed, drawn if none is given.
+    ``"reaction_time"``. Noise can take a report past 0 or 1: clip it to save a lab's kind of file.
+    ``attrs["seed"]`` holds the seed, drawn if none is given.
 
     >>> import leakybayes as lb
     >>> trials = lb.tasks.ChangePoint().sample(100, seed=1)
@@ -67,9 +67,9 @@ def stated(
     """Return each parameter from `values`, or else the model. ``(low, high)`` is drawn from."""
     found = []
     for free in likelihood.parameters:
-        own = functools.reduce(
-            lambda part, name: getattr(part, name, None), free.name.split("."), model
-        )
+        own: Any = model
+        for name in free.name.split("."):
+            own = getattr(own, name, None)
         value = values.get(free.name, own)
         if free.name not in values and not isinstance(value, numbers.Real):
             raise ParameterError(f"give a value for {free.name}, to simulate {likelihood.column!r}")

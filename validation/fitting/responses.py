@@ -139,9 +139,9 @@ class ReactionTime(ResponseModel):
         return rng.normal(values[0] + values[1] * belief, values[2])
 
 
+REPORTS = ("report", "updated_report")
 RESPONSE_MODELS: dict[str, type[ResponseModel]] = {
     "choice": Choice,
-    "report": Report,
-    "updated_report": Report,
+    **dict.fromkeys(REPORTS, Report),
     "reaction_time": ReactionTime,
 }

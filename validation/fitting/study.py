@@ -23,7 +23,7 @@ from leakybayes.validation.fitting.responses import RESPONSE_MODELS
 
 Result = TypeVar("Result")
 
-MAX_LISTED = 5
+MAX_LISTED = 3
 _FINGERPRINTED = (*RESTART_COLUMNS, *RESPONSE_MODELS, "outcome", "stimulus", "response")
 
 

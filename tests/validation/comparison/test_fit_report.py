@@ -36,7 +36,7 @@ def test_a_labs_file_goes_to_a_report(tmp_path):
     people.loc[5, "choice"] = None
     people.to_csv(tmp_path / "lab.csv", sep=";", index=False)
 
-    models = ["-m", "EXP(prior=(1,1,1))", "-m", "FBM(prior=(1,1,1))"]
+    models = ["-m", "EXP", "-m", "FBM(prior=(1,1,1))"]
     options = ["-o", tmp_path / "out", "--repeats", 2, "--seed", 1, "--where", "block < 3"]
     with pytest.warns(lb.LeakyBayesWarning, match="subject 2") as warned:
         printed = run(tmp_path / "lab.csv", *models, *options)

@@ -76,7 +76,7 @@ def fit_report(
     repeats = min(max(RECOVERED // len(study.groups), 3), 20) if repeats is None else repeats
     if repeats:
         with quietly():  # `compare` has already named the subjects who cannot be fitted.
-            shared = options | {"folds": settings["folds"] or 6}
+            shared: dict[str, Any] = options | {"folds": settings["folds"] or 6}
             recovery = recover(models, trials, repeats=repeats, seed=seed, **shared)
         save(recovery, folder / "recovery.nc")
         parts.append(sections.recovery_section(recovery))
