@@ -15,6 +15,7 @@ from leakybayes.circuits.sequences.integrator import REACH, WINDOW, Integrator, 
 from leakybayes.circuits.sequences.spiking import spiking_channel
 from leakybayes.model import Output
 from leakybayes.observers.sequences.base import prediction_output
+from leakybayes.observers.sequences.exp import ROUNDING
 from leakybayes.observers.sequences.gains import LeakyIntegrator
 from leakybayes.parameters import parameter
 
@@ -116,12 +117,14 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
         reach = np.array([[self._integrator(k).reach] for k in self.channels.values()])
         memories = [self._memory(readings) for readings in (before, after)]
         estimates = [starts + span * ((memory / reach + 1) / 2 - starts) for memory in memories]
-        output = prediction_output(*(self.probabilities(p, clip=span <= 1) for p in estimates))
+        output = prediction_output(
+            *(self.probabilities(p, clip=span < 1 + ROUNDING) for p in estimates)
+        )
         saturated = np.max(np.abs(memories[1]) / reach, axis=0) > 1 / REACH
         note_fault(output, saturated, "saturated: the memory left the range its cells represent")
         note_fault(
             output,
-            (output["updated_prediction"] < -1e-9).any(axis=1),
+            (output["updated_prediction"] < -ROUNDING).any(axis=1),
             "predictions leave 0 to 1, as recurrent_gain + input_gain is above 1,",
         )
         return output

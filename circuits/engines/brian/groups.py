@@ -54,6 +54,7 @@ def neuron_group(network: Network, group: Group, *, linked: bool, **options: Any
             f"group {group.name!r}: 'spikes' is for signals and projections; "
             "within a group, change a variable in `reset`"
         )
+    _check_values_are_used(network, group)
     flag = "linked" if linked else "shared"
     lines = [f"{name} : 1 ({flag})" for name in shared_names_used(network, group)]
     arriving = [link.name for link in network.projections if link.target == group.name]

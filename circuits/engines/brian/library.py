@@ -1,4 +1,4 @@
-"""Brian2, imported without its hold on the exception and Ctrl-C handlers."""
+"""Brian2, imported without its hold on warnings, exceptions and Ctrl-C."""
 
 import contextlib
 import sys
@@ -11,7 +11,11 @@ from leakybayes.errors import LeakyBayesError, ParameterError
 __all__ = ["NeuronGroup", "Synapses", "brian2", "explained"]
 
 # Setting a signal handler would also fail outside the main thread, where Dask runs its jobs.
-with mock.patch("signal.signal"), mock.patch.object(sys, "excepthook", sys.excepthook):
+with (
+    mock.patch("signal.signal"),
+    mock.patch("logging.captureWarnings"),
+    mock.patch.object(sys, "excepthook", sys.excepthook),
+):
     import brian2
 
 

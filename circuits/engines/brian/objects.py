@@ -34,13 +34,10 @@ def brian_network(network: Network, codeobj_class: Any = None) -> Any:
             )
             _set_values(cells, group.values)
             for name in shared_names_used(network, group):
-                # The NumPy target cannot mask a scalar by refractoriness, as `each_step` may ask.
-                index = np.zeros(group.size, int) if name in names_in(group.each_step) else None
-                setattr(cells, name, brian2.linked_var(built[SIGNALS], name, index=index))
+                setattr(cells, name, brian2.linked_var(built[SIGNALS], name))
             if group.each_step:
-                _every_step(
-                    cells, group.each_step, f"{group.name}_each_step", "after_groups", order
-                )
+                code = _with_copies(group.each_step, cells, built[SIGNALS], network.shared_names)
+                _every_step(cells, code, f"{group.name}_each_step", "after_groups", order)
     for signal in network.signals:
         with explained(f"signal {signal.name!r}"):
             built[signal.name] = _signal_synapses(signal, built, options)
@@ -48,6 +45,18 @@ def brian_network(network: Network, codeobj_class: Any = None) -> Any:
         with explained(f"projection {link.name!r}"):
             built[link.name] = _projection_synapses(network, link, built, options)
     return brian2.Network(*built.values())
+
+
+def _with_copies(code: str, cells: Any, signals: Any, shared_names: list[str]) -> str:
+    """Give each cell its own view of the signals that some statements read.
+
+    The NumPy target masks every name in a statement by refractoriness, and cannot mask a scalar.
+    """
+    cells.variables.add_array("_signal_index", size=len(cells), dtype=np.int32, constant=True)
+    for name in names_in(code).intersection(shared_names):
+        cells.variables.add_reference(f"{name}_copy", signals, name, index="_signal_index")
+        code = re.sub(rf"\b{name}\b", f"{name}_copy", code)
+    return code
 
 
 def _signal_group(network: Network, options: dict[str, Any]) -> Any:

@@ -48,7 +48,7 @@ def plastic_network():
     return Network(
         [sensory, tuned, motor, ramp],
         [
-            Signal("held", "sensory", "decoder * spikes", synapse=100, initial=0.2),
+            Signal("held", "sensory", "decoder * spikes * (1 + cue)", synapse=100, initial=0.2),
             Signal("pool", "tuned", "r"),
             Signal("drive", "motor", synapse=5),
             Signal("go", "ramp"),

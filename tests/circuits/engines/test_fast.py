@@ -65,6 +65,7 @@ def test_event_driven_plasticity_is_refused():
     [
         (Group("cells", 2, "dx/dt = -x / (tua*ms) : 1"), "tua"),
         (Group("cells", 2, "dx/dt = -x : 1"), "expected unit"),
+        (Group("cells", 2, "x : 1", values={"X": 1}), "'X'"),
         (Group("cells", 2, "x : volt", values={"x": 1}), "unit"),
         (Group("cells", 2, "x : 1", threshold="x + 1"), "not a boolean"),
         (Group("cells", 2, "dx/dt = spikes/ms : 1", threshold="x > 1"), "spikes"),

@@ -161,6 +161,12 @@ def test_a_failing_circuit_says_so(circuit, fault):
     assert fault in run.status
 
 
+def test_noise_cannot_take_a_prediction_below_zero():
+    run = lb.simulate(ExpCircuit(alpha=1), pd.DataFrame({"outcome": [1] * 40}), seed=1)
+    assert run.status == "ok"
+    assert 0 <= run.prediction.min() < 0.01
+
+
 def test_one_seed_gives_one_result_whatever_is_recorded():
     trials, circuit = ChangePoint().sample(12, seed=1), ExpCircuit(neurons=203)
     plain = lb.simulate(circuit, trials, seed=5)
