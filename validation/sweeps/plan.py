@@ -136,7 +136,7 @@ class Sweep:
             finished = run_jobs(
                 dataclasses.replace(self.runner),  # A copy, so that this one stays small to send.
                 schedule,
-                workers=min(workers, left),
+                workers=min(workers, max(left, 2)),  # One alone would mean this process.
                 executor=executor,
                 on_crash=schedule.crashed,
             )
