@@ -65,13 +65,17 @@ def estimate(
         low, high = interval_ends(surface, peak, intervals)
         errors = _simulation_errors(likelihood, use, peak.position)
     values = surface.values(peak.position)
+    # Most people do not lapse, and a flag for that would hide the bounds that matter.
+    no_lapses = np.array([free.name == "lapse" for free in likelihood.parameters], bool) & (
+        values == 0
+    )
     return Estimate(
         parameters=likelihood.parameters,
         column=likelihood.column,
         values=values,
         low=surface.values(low),
         high=surface.values(high),
-        at_bound=(peak.position <= surface.low) | (peak.position >= surface.high),
+        at_bound=((peak.position <= surface.low) & ~no_lapses) | (peak.position >= surface.high),
         log_likelihood=peak.height,
         converged=converged,
         n_trials=int(use.sum()),

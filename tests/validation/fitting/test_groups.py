@@ -87,3 +87,10 @@ def test_a_line_with_constant_noise_is_least_squares():
     found = lb.fit(Line(), run, free=("slope", "offset", "sd"))
     expected = np.polyfit(run.stimulus, run.response, 1)
     assert [found.slope.item(), found.offset.item()] == pytest.approx(expected, rel=1e-3)
+
+
+def test_no_lapses_is_not_a_flag():
+    trials = pd.DataFrame({"stimulus": 800, "response": np.linspace(700, 900, 50)})
+    found = lb.fit(Line(), trials, free=("wp", "lapse"))
+    assert found.lapse == 0
+    assert found.status == "ok"

@@ -119,8 +119,8 @@ def trials_section(trials: Trials, comparison: xr.Dataset, column: str) -> Secti
         kinds["status"] = kinds["status"].str.replace(r" (of [-\d]|\().*", "", regex=True)
         rows = kinds.groupby(["model", "status"], sort=False).size().reset_index()
         caption = (
-            "Flags on the fits; fits.csv says whose. A lapse rate at its bound of 0 is ordinary. "
-            "Another parameter at a bound is one that the data do not pin down."
+            "Flags on the fits; fits.csv says whose. A parameter at a bound is one that the data "
+            "do not pin down, or that the model would rather take further."
         )
         blocks.append(Table(rows.set_axis(["Model", "Flag", "Participants"], axis=1), caption))
     return Section("Trials and flags", blocks)
