@@ -36,9 +36,9 @@ def plot_comparison(result: xr.Dataset) -> plots.StyledFigure:
     left.set_ylim(len(names) - 0.5, -0.5)
     plots.label(left, f"Log evidence − that of {short(best)} (nats)", "")
     right.barh(places, result["protected_exceedance"], 0.6, color=colours)
-    right.plot(result["frequency"], places, "D", color=plots.BLACK, ms=4, label="Share of people")
+    right.plot(result["frequency"], places, "D", color=plots.BLACK, ms=4)
     right.set_xlim(0, 1)
-    plots.label(right, "Protected exceedance probability", "")
+    plots.label(right, "Protected exceedance (bars); frequency (diamonds)", "")
     plots.letter_panels(figure)
     return figure
 
