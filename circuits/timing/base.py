@@ -75,6 +75,11 @@ class ScalarCircuit(Circuit):
                 )
         return self
 
+    @property
+    def time_code(self) -> TimeCode:
+        """How the signal `activity` stands for the time since Ready."""
+        return self._measurement()[1]
+
     @abc.abstractmethod
     def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
         """Return what turns `activity` into `estimate`, given each unit's interval and activity."""
@@ -119,7 +124,7 @@ class ScalarCircuit(Circuit):
 
         ready_times, responses, rewards, activity, estimates, *others = table.T.copy()
         output = Output(attrs={"missed": int(np.isnan(responses).sum())})
-        output.add("measurement", self._measurement()[1].decode(activity), unit="ms")
+        output.add("measurement", self.time_code.decode(activity), unit="ms")
         output.add("estimate", estimates, unit="ms").add("response", responses, unit="ms")
         output.add("missed", np.isnan(responses)).add("reward", rewards)
         for name, values in zip(self.readouts, others, strict=True):

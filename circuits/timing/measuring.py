@@ -62,7 +62,7 @@ def latches(wm: float, interval_range: tuple[float, float], dt: float) -> tuple[
     latch = replace(
         CELL,
         equations=f"{CELL.equations}\nds/dt = -s / (tau_autapse*ms) : 1",
-        each_step="cleared = v * (1 - ready_cue)\nv = cleared\ns *= 1 - ready_cue",
+        each_step="v *= 1 - ready_cue\ns *= 1 - ready_cue",
         reset="v = 0\ns = 1",
         refractory=10.0,
     )

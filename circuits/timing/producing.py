@@ -26,9 +26,7 @@ def spiking_ramp(wp: float, interval_range: tuple[float, float], dt: float) -> S
     An interneuron with a logarithmic gain sets their input, so that their rate is z/estimate.
     """
     spikes = round(wp**-2)
-    cells = replace(
-        CELL, each_step="cleared = v * (1 - set_cue)\nv = cleared", refractory=0.0
-    ).group(
+    cells = replace(CELL, each_step="v *= 1 - set_cue", refractory=0.0).group(
         "pacers",
         CELLS_PER_SPIKE * spikes,
         "drive - inhibition * (1 - producing)",

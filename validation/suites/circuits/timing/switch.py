@@ -56,15 +56,21 @@ def metamer_for(candidate: Candidate) -> Metamer | str:
     return design
 
 
-def take_part(candidate: Candidate, design: Metamer, subjects: int) -> pd.DataFrame:
-    """Return the pipeline's scores of the five sessions.
+def take_part(
+    candidate: Candidate, design: Metamer, subjects: int, practice: int = 0
+) -> pd.DataFrame:
+    """Return the pipeline's scores of the five sessions, after `practice` more original trials.
 
     If the model reports estimates, `policy_deviation` is the deviation without the trial's noise.
     """
     schedule = design.schedule(subjects=subjects)
     trials = schedule.sample(seed=candidate.options.seeds("switch", 1)[0])
     trials["stimulus"] = trials["stimulus"].clip(*candidate.interval_range)
-    answers = candidate.run(trials, "switch", carry_over=True)
+    if practice:
+        earlier = candidate.draw(candidate.task, practice, subjects, "practice")
+        earlier = earlier.assign(subject=earlier["subject"] + 1, session=0, condition="original")
+        trials = pd.concat([earlier, trials], ignore_index=True)
+    answers = candidate.run(trials, "switch", carry_over=True).query("session > 0")
     scores = score_trials(Experiment(answers, schedule))
     if {"measurement", "estimate"} <= set(answers):
         errors = answers["estimate"] - design.observer.policy(answers["measurement"].to_numpy())
