@@ -43,15 +43,19 @@ class ScalarCircuit(Circuit):
         (100.0, 2500.0), "The shortest and longest interval it takes", unit="ms"
     )
     deadline: float | None = parameter(
-        None, "A trial with no Go by then is missed; twice the longest interval", unit="ms", gt=0
+        None,
+        "A trial with no Go this long after Set is missed; if left out, twice the longest interval",
+        unit="ms",
+        gt=0,
+        le=4 * INTERVAL_LIMITS[1],
     )
     carry_over: bool = parameter(False, "Keep what was learned from session to session")
     dt: float = parameter(1.0, "Time step; at most 2 if spiking", unit="ms", ge=0.05, le=5)
 
     #: For each output in ms beyond the usual ones, the variable that is read at Go.
     readouts: ClassVar[dict[str, str]] = {}
-    #: The output that holds the learned weights at the end of each sequence, and their variable.
-    learned: ClassVar[tuple[str, str]]
+    #: The output that holds the learned weights at each sequence's last Go: name, variable, unit.
+    learned: ClassVar[tuple[str, str, str]]
 
     @pydantic.model_validator(mode="after")
     def _buildable(self) -> Self:
@@ -112,15 +116,17 @@ class ScalarCircuit(Circuit):
         pay = payoffs(trials)
         bounds = trials.bounds_of(["subject"]) if self.carry_over else trials.bounds
         simulator = self.start(options)
+        simulator.recording.check_room(round(2 * intervals.sum() / self.dt))
         variables = ["activity", "estimate", *self.readouts.values()]
         table = np.empty((len(trials), 3 + len(variables)))
+        weights_name, weights_variable, weights_unit = self.learned
         weights = []
         for first, stop in pairwise(bounds):
             simulator.restart()
             for row, *events in self._play(simulator, range(first, stop), intervals, pay):
                 table[row] = *events, *(simulator[name] for name in variables)
                 options.advance(1)
-            weights.append(simulator[self.learned[1]])
+            weights.append(simulator[weights_variable])
 
         ready_times, responses, rewards, activity, estimates, *others = table.T.copy()
         output = Output(attrs={"missed": int(np.isnan(responses).sum())})
@@ -130,7 +136,7 @@ class ScalarCircuit(Circuit):
         for name, values in zip(self.readouts, others, strict=True):
             output.add(name, values, unit="ms")
         output.add("preferred", preferred_intervals(self.interval_range), ["preferred"], "ms")
-        output.add(self.learned[0], np.array(weights), ["sequence", "preferred"])
+        output.add(weights_name, np.array(weights), ["sequence", "preferred"], weights_unit)
         return self.finish(simulator, output, ready_times)
 
     def _play(

@@ -39,7 +39,9 @@ class EggerCircuit(Circuit):
     noise: float = parameter(0.01, "σ, the SD of each ξ, drawn afresh at each step", ge=0, le=1)
     gain: float = parameter(5.0, "K, how far an error at Set moves the tonic input", ge=0)
     tonic: float = parameter(0.78, "I₀, the tonic input at the start of each trial", gt=0)
-    deadline: float = parameter(5000.0, "A trial with no Go by then is missed", unit="ms", gt=0)
+    deadline: float = parameter(
+        5000.0, "A trial with no Go by then is missed", unit="ms", gt=0, le=120_000
+    )
     dt: float = parameter(10.0, "Time step, which is part of the model", unit="ms", ge=10, le=10)
 
     def describe(self, seed: int = 0) -> Network:

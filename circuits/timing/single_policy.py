@@ -33,7 +33,7 @@ class PolicyCircuit(ScalarCircuit):
         0.02, "Learning rate of the policy while on target", unit="1/trial", ge=0, le=0.2
     )
 
-    learned: ClassVar = ("learned_policy", "policy.w")
+    learned: ClassVar = ("learned_policy", "policy.w", "ms")
 
     def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
         naive = self.prior is None

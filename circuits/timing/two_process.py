@@ -45,7 +45,7 @@ class TimingCircuit(ScalarCircuit):
     )
 
     readouts: ClassVar = {"learned_shift": "shift"}
-    learned: ClassVar = ("learned_prior", "prior.w")
+    learned: ClassVar = ("learned_prior", "prior.w", "")
 
     def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
         if self.prior is None:
