@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from leakybayes.cli.options import EngineOption, SetOption, WorkersOption
+from leakybayes.cli.options import EngineOption, SetOption
 from leakybayes.errors import ParameterError
 
 
@@ -23,15 +23,26 @@ def command(
     changes: SetOption = None,
     seed: Annotated[int, typer.Option(help="Fixes the report.")] = 1,
     engine: EngineOption = "fast",
-    workers: WorkersOption = 1,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            "--workers",
+            "-j",
+            help="Processes. [default: up to 4 for the built-in circuits, else 1]",
+        ),
+    ] = None,
 ) -> None:
     """Run a suite of checks and write its report. Exits with 1 if a check fails."""
+    import joblib
+
     from leakybayes import validate
     from leakybayes.cli.specs import parse_model
     from leakybayes.validation.report.page import format_measured
 
     if changes and model is None:
         raise ParameterError("--set needs a model to change")
+    if workers is None:
+        workers = min(joblib.cpu_count(), 4) if model is None and suite == "circuits" else 1
     settings: dict[str, Any] = {"seed": seed, "engine": engine, "workers": workers}
     own = None if model is None else parse_model(model, changes)
     report = validate(own, suite=suite, output=output, quick=quick, data=data, **settings)
