@@ -14,6 +14,8 @@ from leakybayes.observers.timing.kernels import sum_over_measurements
 from leakybayes.observers.timing.noise import Noise, round_down
 
 MAX_NODES = 8192
+#: Nodes come in multiples of this, so that the compiled loops end with no slow remainder.
+LANES = 8
 
 #: Takes measurements and their noise; returns the estimates, their derivatives by the log of that
 #: noise, and any further derivatives: each as one row, or as one row for each trial.
@@ -48,9 +50,12 @@ def measurement_grid(
     first, last = np.arcsinh(ends / knee) if scalar else ends
     width = measurement.size / (1 + measurement.size) if scalar else measurement.size
     finest = (last - first) / MAX_NODES
-    step = max(round_down(0.8 * width), finest)
+    # A scalar policy's slope on log axes is seldom above 0.7, so the first step usually serves.
+    slope = 0.7 * scalar / max(production.size, width / 4)
+    step = max(round_down(min(0.8 * width, 1 / math.hypot(1 / width, slope))), finest)
     while True:
-        nodes = step * np.arange(math.floor(first / step), math.ceil(last / step) + 1)
+        count = LANES * math.ceil(((last - first) / step + 2) / LANES)
+        nodes = step * (math.floor(first / step) + np.arange(count))
         measurements = knee * np.sinh(nodes) if scalar else nodes
         rows = estimator(measurements, measurement)
         rows = rows.reshape(len(rows), -1, len(nodes))
