@@ -61,3 +61,10 @@ def test_results_in_format_1_still_open(name):
 def test_a_result_in_format_1_still_reruns():
     saved = lb.load(SAVED / "timing.nc")
     assert rerun(saved).response.values == pytest.approx(saved.response.values, rel=1e-3)
+
+
+def test_a_learnt_alpha_is_drawn_beside_the_true_one():
+    run = lb.simulate(lb.observers.AdaptiveEXP(), lb.tasks.ChangingVolatility().sample(300, seed=1))
+    true, learnt = lb.plot(run).axes[-1].lines
+    assert list(true.get_ydata()) == list(run.alpha_true.values)
+    assert list(learnt.get_ydata()) == list(run.alpha.values)

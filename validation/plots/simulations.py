@@ -32,12 +32,22 @@ def plot_simulation(
     traces = trace_names(run)
     if variable is not None and variable not in traces:
         raise ParameterError(f"variable should be a recorded trace: {traces} (got {variable!r})")
-    recordings: list[Callable[..., None]] = [draw_spikes] if "spike_time" in run else []
+    # The panels below the first row, each with its height in inches.
+    below: list[tuple[Callable[[Axes], None], float]] = []
+    if (
+        "alpha" in run
+        and "alpha" not in dict(json.loads(run.attrs["settings"])["columns"]).values()
+    ):
+        below.append((partial(draw_alpha, run=run), 2.2))
     varying = (name for name in traces if run[name].min() != run[name].max())
+    if "spike_time" in run or traces:
+        window = time_window(run, slice(*trials or (0, RECORDED_TRIALS)))
+    if "spike_time" in run:
+        below.append((partial(draw_spikes, run=run, window=window), 2.6))
     for name in [variable] if variable else islice(varying, MAX_TRACES):
-        recordings.append(partial(draw_trace, name=name))
+        below.append((partial(draw_trace, run=run, window=window, name=name), 1.3))
 
-    heights = [2.8, *(2.6 if draw is draw_spikes else 1.1 for draw in recordings)]
+    heights = [2.8, *(height for _, height in below)]
     figure, grid = new_figure(
         len(heights), 2, height=float(np.mean(heights)), squeeze=False,
         width_ratios=[2.4, 1], height_ratios=heights,
@@ -49,13 +59,11 @@ def plot_simulation(
         draw_responses(course, scatter, run, slice(*trials) if trials else slice(None))
     else:
         raise UnsupportedError("only a simulation with predictions or responses can be drawn")
-    for draw, (axes, unused) in zip(recordings, grid[1:], strict=True):
+    for (draw, _), (axes, unused) in zip(below, grid[1:], strict=True):
         place = axes.get_subplotspec()
         axes.set_subplotspec(place.get_gridspec()[place.rowspan.start, :])
         unused.remove()
-        draw(axes, run, time_window(run, slice(*trials or (0, RECORDED_TRIALS))))
-        if draw is not recordings[-1]:
-            axes.set_xlabel("")
+        draw(axes)
     if run.attrs.get("status", "ok") != "ok":
         figure.suptitle(f"Fault: {run.attrs['status']}", wrap=True)
     return figure
@@ -92,6 +100,16 @@ def draw_predictions(
     )  # fmt: skip
     course.margins(x=0.01, y=0.15)
     label(course, "Trial", f"Probability of outcome {category}", above=True)
+
+
+def draw_alpha(axes: Axes, run: xr.Dataset) -> None:
+    """Draw a learnt α over all the trials, and the true one where the task gives it."""
+    shown = np.arange(0, run.sizes["trial"], max(1, run.sizes["trial"] // MAX_POINTS))
+    if "alpha_true" in run:
+        axes.plot(shown, run["alpha_true"].values[shown], color=BLACK, label="True")
+    axes.plot(shown, run["alpha"].values[shown], color=BLUE, lw=1, label="Learnt")
+    axes.margins(x=0.01)
+    label(axes, "Trial", "α", above=True)
 
 
 def draw_responses(course: Axes, scatter: Axes, run: xr.Dataset, shown: slice) -> None:
