@@ -16,7 +16,12 @@ from leakybayes.errors import FileFormatError
 from leakybayes.files import PathLike
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.observers.agents import storage
-from leakybayes.observers.agents.experience import Experience, ExplorationRule, explore
+from leakybayes.observers.agents.experience import (
+    Experience,
+    ExplorationRule,
+    explore,
+    scalar_noise,
+)
 from leakybayes.observers.agents.storage import Weights
 from leakybayes.observers.agents.switches import fading, find_switches
 from leakybayes.parameters import parameter
@@ -179,8 +184,9 @@ class Agent(Model):
     ) -> Experience:
         """Draw the noise of trials that explore with probability `chance` (None: always)."""
         count, rng = stimuli.size, random_stream(seed, "agent")
-        measurement = stimuli * rng.normal(1, self.wm, count)
-        production = rng.normal(1, self.wp, count)
+        measurement = scalar_noise(self.wm, count, rng)
+        measurement *= stimuli
+        production = scalar_noise(self.wp, count, rng)
         explores = np.ones(count, bool) if chance is None else rng.random(count) < chance
         stretch, push = explore(self.exploration_rule, explores, self.wm, self.estimate_range, rng)
         return Experience(measurement, stretch, push, np.zeros(count), production, *pay)

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from leakybayes.jit import jit
+
 ExplorationRule = Literal["gaussian", "uniform", "drift"]
 
 #: Ornstein-Uhlenbeck noise: the share that fades each trial, and the SD (ms) of what is added.
@@ -30,6 +32,15 @@ class Experience(NamedTuple):
         return Experience(*(column[first:stop] for column in self))
 
 
+@jit()
+def scalar_noise(weber: float, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw factors from N(1, `weber`): NumPy's own numbers, which Numba draws faster."""
+    factors = np.empty(count)
+    for i in range(count):
+        factors[i] = 1 + weber * rng.standard_normal()
+    return factors
+
+
 def explore(
     rule: ExplorationRule,
     explores: np.ndarray,
@@ -42,7 +53,9 @@ def explore(
     if rule == "uniform":
         return 1.0 - explores, explores * rng.uniform(*estimate_range, count)
     if rule == "gaussian":
-        return 1 + wm * rng.standard_normal(count) * explores, np.zeros(count)
+        stretch = scalar_noise(wm, count, rng)
+        stretch[~explores] = 1
+        return stretch, np.zeros(count)
     from scipy.signal import lfilter
 
     drift = lfilter([DRIFT_STEP], [1, DRIFT_DECAY - 1], rng.standard_normal(count))

@@ -62,7 +62,11 @@ class TabularQ(Agent):
         return np.linspace(*self.estimate_range, self.estimate_bins)
 
     def _rows(self, measurements: np.ndarray) -> np.ndarray:
-        return _bins(measurements.astype(float), *self.measurement_range, self.measurement_bins)
+        return _bins(
+            np.ascontiguousarray(measurements, float),
+            *self.measurement_range,
+            self.measurement_bins,
+        )
 
 
 @jit()

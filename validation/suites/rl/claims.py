@@ -49,7 +49,8 @@ def slower(name: str) -> Check:
     return Check(
         f"{name}: comes back more slowly than people",
         at_most(-2),
-        f"Under every setting, log p(optimal) in trials {LATE[0]}–{LATE[1]} is below people's.",
+        f"Under every setting, log p(optimal) in trials {LATE[0]}–{LATE[1]} is below that of "
+        "people who switch the same way.",
         unit="standard errors",
     )
 

@@ -131,7 +131,7 @@ def _variability(panels: Panels) -> Section:
     shown = {rivals: panels[rivals], "TabularQ": tabular}
     figure = Figure(
         "figure-s3c",
-        figures.time_courses(shown, "scatter", "Change in relative variance"),
+        figures.time_courses(shown, "scatter", "Change in variance"),
         "Figure S3c. Squared distance of responses from the ideal observer's mean, over that "
         "observer's variance. A change of 1 doubles it.",
     )
