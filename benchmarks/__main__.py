@@ -30,7 +30,8 @@ def measure(feature: str, long: bool) -> str:
     rows = []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for row in module.rows(long):
-            print(f"  {row.case}, {row.size}: {tables.duration(row.ours.seconds)}", file=sys.stderr)
+            for line in tables.lines(row):
+                print(*filter(None, line), sep="  ", file=sys.stderr)
             rows.append(row)
     return tables.section(inspect.getdoc(module) or feature, rows)
 

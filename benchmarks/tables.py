@@ -15,11 +15,11 @@ HEADER = ("Case", "Size", "Through", "Time", "Peer", "Peer's time", "Speed-up", 
 def section(docstring: str, rows: Iterable[Row]) -> str:
     """Return a feature's heading, method, table and hardware. Empty columns are left out."""
     title, _, method = docstring.partition("\n")
-    body = [line for row in rows for line in _lines(row)]
+    body = [line for row in rows for line in lines(row)]
     columns = [column for column in zip(HEADER, *body, strict=True) if any(column[1:])]
-    lines = [f"| {' | '.join(line)} |" for line in zip(*columns, strict=True)]
-    lines.insert(1, "|---" * len(columns) + "|")
-    parts = (f"## {title.rstrip('.')}", method.strip(), "\n".join(lines), f"*{hardware()}*")
+    table = [f"| {' | '.join(line)} |" for line in zip(*columns, strict=True)]
+    table.insert(1, "|---" * len(columns) + "|")
+    parts = (f"## {title.rstrip('.')}", method.strip(), "\n".join(table), f"*{hardware()}*")
     return "\n\n".join(filter(None, parts))
 
 
@@ -49,8 +49,8 @@ def duration(seconds: float) -> str:
     return f"{_figures(seconds)} s" if seconds >= 1 else f"{_figures(seconds * 1000)} ms"
 
 
-def _lines(row: Row) -> list[tuple[str, ...]]:
-    """One line for each peer; only the first repeats the case."""
+def lines(row: Row) -> list[tuple[str, ...]]:
+    """Return a line of cells for each peer; only the first repeats the case."""
     peers = [
         (name, duration(peer.seconds), f"**{_figures(peer.seconds / row.ours.seconds)}×**")
         for name, peer in row.peers.items()

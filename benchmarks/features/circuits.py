@@ -48,7 +48,7 @@ CASES = [
     Case("One circuit, no noise", ExpCircuit(noise=0), False, 500, (200, 25)),
     Case("Sweep of 64, no noise", ExpCircuit(noise=0), True, 100, (10, 4)),
     Case("One large circuit, noise", ExpCircuit(neurons=20_000), False, 100, (6, 6)),
-    Case("One rate circuit", ExpCircuit(level="rate"), False, 5000, (5000, 25)),
+    Case("One rate circuit", ExpCircuit(level="rate"), False, 5000, (1000, 25)),
     Case("Sweep of 64 rate circuits", ExpCircuit(level="rate"), True, 500, (500, 25)),
 ]
 

@@ -44,7 +44,9 @@ def exp_job(circuits: Sequence[ExpCircuit], outcomes: np.ndarray, seed: int) -> 
 
 def predictions(circuits: Sequence[ExpCircuit], u: np.ndarray) -> np.ndarray:
     """Turn a peer's readings into ``prediction[circuit, trial, category]``."""
-    readings = [{"held": column, "update": 0 * column} for column in u[1::_WINDOWS].T.astype(float)]
+    # Brian2's monitor may read one step late, so the rate unit is read a window early, at rest.
+    at_onsets = u[int(circuits[0].level == "spiking") :: _WINDOWS].astype(float)
+    readings = [{"held": column, "update": 0 * column} for column in at_onsets.T]
     return np.array([c.decode(r, r)["prediction"] for c, r in zip(circuits, readings, strict=True)])
 
 
