@@ -1,8 +1,9 @@
 """Models, tasks, priors and costs by name, and as plain data that can be stored."""
 
 import importlib
+import inspect
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,28 +12,37 @@ from leakybayes.parameters import Parameters, unknown_name
 
 PACKAGES = ("leakybayes.tasks", "leakybayes.observers", "leakybayes.circuits")
 
+#: Marks a stored class that is not built in, and so may share its name with one that is.
+_OWN = "user_defined"
 
-def find_class(name: str) -> type[Parameters]:
-    """Return the built-in class of this name, or one that the running program has defined.
+
+def built_in_classes(only: str | None = None) -> Iterator[type[Parameters]]:
+    """Yield each task, prior, cost, observer and circuit, or import `only` the one of that name."""
+    for package in map(importlib.import_module, PACKAGES):
+        for name in package.__all__:
+            found = getattr(package, name) if only in (None, name) else None
+            is_class = isinstance(found, type) and issubclass(found, Parameters)
+            if is_class and not inspect.isabstract(found):
+                yield cast(type[Parameters], found)
+
+
+def find_class(name: str, *, own: bool = False) -> type[Parameters]:
+    """Return the built-in class of this name or, with `own`, one that the program has defined.
 
     A name never causes other code to be imported, so names read from files are safe.
     """
-    packages = [importlib.import_module(package) for package in PACKAGES]
-    for package in packages:
-        found = getattr(package, name) if name in package.__all__ else None
-        if isinstance(found, type) and issubclass(found, Parameters):
-            return found
-    for defined in reversed(list(_subclasses(Parameters))):
-        if defined.__name__ == name:
-            return defined
-    public = [known for package in packages for known in package.__all__ if known[0].isupper()]
-    raise ParameterError(unknown_name("model or task", name, public))
+    defined = (c for c in _subclasses(Parameters) if c.__name__ == name and _is_own(c) == own)
+    if found := [*defined] or ([] if own else [*built_in_classes(name)]):
+        return found[-1]
+    known = [] if own else [known.__name__ for known in built_in_classes()]
+    raise ParameterError(unknown_name("model or task", name, known))
 
 
 def to_plain(value: Any) -> Any:
     """Turn parameters into JSON-ready data: ``{"type": "DBM", "alpha": 0.7, ...}``."""
     if isinstance(value, Parameters):
-        return {"type": type(value).__name__} | {name: to_plain(part) for name, part in value}
+        own = {_OWN: True} if _is_own(type(value)) else {}
+        return {"type": type(value).__name__, **own, **to_plain(dict(value))}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple):
@@ -53,7 +63,13 @@ def from_plain(value: Any) -> Any:
     if value.keys() == {"function"}:
         raise ParameterError(f"the function {value['function']} is not stored in the result")
     parts = {name: from_plain(part) for name, part in value.items()}
-    return find_class(parts.pop("type"))(**parts) if "type" in parts else parts
+    if "type" not in parts:
+        return parts
+    return find_class(parts.pop("type"), own=parts.pop(_OWN, False))(**parts)
+
+
+def _is_own(defined: type[Parameters]) -> bool:
+    return not defined.__module__.startswith("leakybayes.")
 
 
 def _subclasses(base: type[Parameters]) -> Iterator[type[Parameters]]:

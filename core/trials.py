@@ -1,7 +1,7 @@
 """A user's table of trials, checked column by column as models ask for them."""
 
 import functools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -116,13 +116,6 @@ class Trials:
             return self.numbers("onset")
         first_rows = np.repeat(self.bounds[:-1], np.diff(self.bounds))
         return (np.arange(len(self)) - first_rows) * DEFAULT_ONSET_SPACING
-
-    def groups(self, by: Sequence[str]) -> Iterator[tuple[tuple[Hashable, ...], "Trials"]]:
-        """Yield each combination of labels in the columns `by` with its trials."""
-        for column in by:
-            self.codes(column)
-        for labels, rows in self.table.groupby(list(by), sort=False, observed=True):
-            yield labels, Trials(rows)
 
     def _column(self, column: str) -> pd.Series:
         if column not in self.table:

@@ -1,24 +1,11 @@
-"""What there is to run: the built-in models, tasks, priors and costs, and their parameters."""
+"""The summary and parameters of a model, task, prior or cost, for listings and reports."""
 
-import importlib
 import inspect
-from collections.abc import Iterator
 
 import pandas as pd
 from pydantic.fields import FieldInfo
 
-from leakybayes.catalog import PACKAGES
 from leakybayes.parameters import Parameters
-
-
-def built_in_classes() -> Iterator[type[Parameters]]:
-    """Yield each task, prior, cost, observer and circuit that can be built by name."""
-    for package in map(importlib.import_module, PACKAGES):
-        for name in package.__all__:
-            found = getattr(package, name)
-            is_class = isinstance(found, type) and issubclass(found, Parameters)
-            if is_class and not inspect.isabstract(found):
-                yield found
 
 
 def summary(described: type[Parameters]) -> str:

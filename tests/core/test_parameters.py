@@ -47,6 +47,14 @@ def test_a_stored_name_finds_only_parameter_classes(name):
         find_class(name)
 
 
+def test_a_users_class_is_not_mistaken_for_its_built_in_namesake():
+    own = type("EXP", (EXP,), {"__module__": "lab"})
+    assert type(from_plain(to_plain(own()))) is own
+    assert type(from_plain(to_plain(EXP()))) is EXP
+    with pytest.raises(ParameterError, match="'DBM'"):
+        from_plain({"type": "DBM", "user_defined": True})
+
+
 def test_a_function_cannot_be_rebuilt():
     with pytest.raises(ParameterError, match="len is not stored"):
         from_plain(to_plain(len))
