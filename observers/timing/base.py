@@ -11,7 +11,7 @@ from leakybayes.errors import ParameterError, TrialsError, UnsupportedError
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.observers.timing.lapses import Lapses, with_lapses
 from leakybayes.observers.timing.likelihood import Grid, log_densities, measurement_grid
-from leakybayes.observers.timing.noise import Noise
+from leakybayes.observers.timing.noise import REACH, Noise
 from leakybayes.observers.timing.policy import Policy
 from leakybayes.parameters import parameter
 from leakybayes.seeds import random_stream
@@ -22,6 +22,8 @@ from leakybayes.trials import Trials, TrialsLike
 #: Averages are taken in batches of this many stimuli times measurements.
 BATCH = 2**20
 LAPSE_NODES = 2000
+#: A response this unlikely may stem from a far measurement, so it is summed over more SDs.
+FAR_LOG_P, FAR_REACH = -30.0, 30.0
 
 
 class MagnitudeObserver(Model):
@@ -106,9 +108,14 @@ class MagnitudeObserver(Model):
         """Return log p(response | stimulus), per ms or per degree, for arrays that broadcast."""
         responses, stimuli = np.broadcast_arrays(np.asarray(responses, float), self._check(stimuli))
         given = ~np.isnan(responses)
-        rows = log_densities(stimuli[given], responses[given], self._grid(stimuli), *self.noises)
-        log_p = np.full(given.shape, np.nan)
-        log_p[given] = with_lapses(rows, self.lapses().log_density(responses[given]), self.lapse)[0]
+        log_p, lapses = np.full(given.shape, np.nan), self.lapses()
+        for reach in (REACH, FAR_REACH):
+            grid = self._grid(stimuli, reach)
+            rows = log_densities(stimuli[given], responses[given], grid, *self.noises)
+            log_p[given] = with_lapses(rows, lapses.log_density(responses[given]), self.lapse)[0]
+            given = log_p < FAR_LOG_P
+            if not given.any():
+                break
         return log_p
 
     def expected_reward(self, stimuli: ArrayLike, cost: Cost | None = None) -> np.ndarray:
@@ -183,9 +190,9 @@ class MagnitudeObserver(Model):
         """Return the cost of the paper's task."""
         return cls.task.model_fields["cost"].default
 
-    def _grid(self, stimuli: np.ndarray) -> Grid:
+    def _grid(self, stimuli: np.ndarray, reach: float = REACH) -> Grid:
         span = stimuli.min(), stimuli.max()
-        return measurement_grid(span, self.decision_rule(), *self.noises, self.offset)
+        return measurement_grid(span, self.decision_rule(), *self.noises, self.offset, reach)
 
     def _average(self, value: Callable[..., np.ndarray], stimuli: np.ndarray) -> np.ndarray:
         """Average ``value(estimate, response SD, stimulus)`` over measurements, for a column."""

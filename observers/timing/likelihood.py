@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakybayes.observers.timing.kernels import sum_over_measurements
-from leakybayes.observers.timing.noise import Noise, round_down
+from leakybayes.observers.timing.noise import REACH, Noise, round_down
 
 MAX_NODES = 8192
 #: Nodes come in multiples of this, so that the compiled loops end with no slow remainder.
@@ -38,6 +38,7 @@ def measurement_grid(
     measurement: Noise,
     production: Noise,
     offset: float,
+    reach: float = REACH,
 ) -> Grid:
     """Return a grid, for stimuli within `span`, that is fine enough for both kinds of noise.
 
@@ -46,7 +47,7 @@ def measurement_grid(
     half the step between estimates, which keeps the density smooth and its integral 1.
     """
     scalar, knee = measurement.scalar, span[0] / 2
-    ends = np.array(measurement.span(*span))
+    ends = np.array(measurement.span(*span, reach))
     first, last = np.arcsinh(ends / knee) if scalar else ends
     width = measurement.size / (1 + measurement.size) if scalar else measurement.size
     finest = (last - first) / MAX_NODES

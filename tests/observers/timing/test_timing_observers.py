@@ -185,3 +185,11 @@ def test_reward_comes_from_the_table_or_else_the_observers_cost(tmp_path):
 def test_bad_requests_are_explained(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_response_far_in_the_tail_keeps_its_true_likelihood():
+    observer = RotationObserver(tasks.Gaussian(0, 7.5), sigma_m=15, sigma_p=0.2)
+    sd = np.hypot(0.2 * 15, 0.2)
+    assert observer.log_density(15 * sd, 0) == pytest.approx(
+        stats.norm.logpdf(15 * sd, 0, sd), rel=1e-4
+    )
