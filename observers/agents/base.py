@@ -215,8 +215,7 @@ class Agent(Model):
         saved = stored(storage.read_agent_file(path), "model")
         if type(saved) is not cls:
             raise ValueError(f"{path} holds a {type(saved).__name__}")
-        recipe = saved._recipe()
-        del recipe["type"]
+        recipe = {k: value for k, value in saved._recipe().items() if k in cls.model_fields}
         for name, value in recipe.items():
             if name in given and to_plain(given[name]) != value:
                 raise ValueError(f"{path} was trained with {name}={getattr(saved, name)!r}")

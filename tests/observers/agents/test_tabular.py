@@ -115,6 +115,14 @@ def test_a_loaded_agent_uses_its_file_as_it_is_now(tmp_path):
         TabularQ.load(path).policy(750)
 
 
+def test_a_users_own_agent_saves_and_loads(tmp_path):
+    class Mine(TabularQ):
+        pass
+
+    Mine(training_trials=10).save(tmp_path / "agent.nc")
+    assert Mine.load(tmp_path / "agent.nc").training_trials == 10
+
+
 def test_a_file_must_match_the_agent(tmp_path):
     path = tmp_path / "agent.nc"
     TabularQ(training_trials=10).save(path)
