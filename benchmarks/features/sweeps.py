@@ -9,6 +9,7 @@ call, which finds them running.
 
 import itertools
 import sys
+import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -39,15 +40,17 @@ def rows(long: bool) -> Iterator[Row]:
         command = time_command("sweep", name, "--task=ChangePoint", *varied, "-oout.nc", warm=False)
         yield Row(f"`{name}`, 500 trials", f"{steps**2:,} cells", command)
 
+    yield from _two_workers(long)
+
+
+def _two_workers(long: bool) -> Iterator[Row]:
     circuit, gains = lb.circuits.ExpCircuit(), _gains(32 if long else 10, 10)
     lb.simulate(circuit, TRIALS[:2])
 
     def spiking(workers: int) -> Timing:
-        return time_call(
-            lambda: lb.sweep(circuit, TRIALS, gains, seed=1, workers=workers, progress=False),
-            runs=1,
-            warm=False,
-        )
+        started = time.perf_counter()  # Wall time, whichever clock the other rows use.
+        result = lb.sweep(circuit, TRIALS, gains, seed=1, workers=workers, progress=False)
+        return Timing(time.perf_counter() - started, result)
 
     alone = spiking(1)
     for case in ("Two workers, starting", "Two workers, running"):
