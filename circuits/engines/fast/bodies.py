@@ -1,7 +1,8 @@
 """What one cell or one plastic synapse does in a step, derived by Brian2 from the equations."""
 
+import ast
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from leakybayes.circuits.engines.brian.groups import (
@@ -11,6 +12,7 @@ from leakybayes.circuits.engines.brian.groups import (
     with_constants,
 )
 from leakybayes.circuits.engines.brian.library import NeuronGroup, brian2, explained
+from leakybayes.circuits.engines.fast.collect import without_factor
 from leakybayes.circuits.engines.fast.translate import Translator, local, refuse
 from leakybayes.circuits.network import SIGNALS, Group, Network, Projection, names_in
 
@@ -26,6 +28,8 @@ class Body:
     read: set[str]
     written: set[str]
     draws: dict[str, list[str]]
+    #: The signals whose term is the weight of one spike, to be summed over the cells that fired.
+    per_spike: set[str] = field(default_factory=set)
 
 
 def bodies(network: Network) -> dict[str, Body]:
@@ -59,10 +63,13 @@ def _group_body(network: Network, group: Group, cells: Any) -> Body:
     lines += translator.statements(_checked(cells, group.each_step or ""))
     if group.threshold:
         lines = _with_threshold(group, cells, translator, lines)
+    per_spike = set()
     for signal in network.signals:
         if signal.source == group.name:
-            activity = translator.expression(term(signal.name))
-            lines.append(f"{local(signal.name, 'term')} = {activity}")
+            activity = translator.parsed(term(signal.name))
+            if weight := group.threshold and without_factor(activity, local(group.name, "spikes")):
+                per_spike.add(signal.name)
+            lines.append(f"{local(signal.name, 'term')} = {ast.unparse(weight or activity)}")
 
     exports = set()
     for link in network.projections:
@@ -75,6 +82,7 @@ def _group_body(network: Network, group: Group, cells: Any) -> Body:
     body = _body(cells, translator, lines, {*signals, "spikes", "not_refractory"})
     body.per_cell += map(exported, sorted(exports))
     body.written.update(map(exported, exports))
+    body.per_spike = per_spike
     return body
 
 

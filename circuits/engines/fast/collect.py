@@ -18,6 +18,18 @@ def collected(expression: ast.expr, varying: Container[str]) -> str:
     return _source(_terms(expression, varying))
 
 
+def without_factor(node: ast.expr, name: str) -> ast.expr | None:
+    """Return the rest of a product that has this name as a factor, or None if it has not."""
+    if isinstance(node, ast.Name) and node.id == name:
+        return ast.Constant(1.0)
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
+        if left := without_factor(node.left, name):
+            return ast.BinOp(left, node.op, node.right)
+        if isinstance(node.op, ast.Mult) and (right := without_factor(node.right, name)):
+            return ast.BinOp(node.left, node.op, right)
+    return None
+
+
 def _terms(node: ast.expr, varying: Container[str]) -> Terms:
     whole = f"({ast.unparse(node)})"
     if not any(isinstance(part, ast.Name) and part.id in varying for part in ast.walk(node)):

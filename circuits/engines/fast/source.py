@@ -100,8 +100,8 @@ class _Writer:
         for signal in network.signals:
             value, decay = local(SIGNALS, signal.name), local(signal.name, "_decay")
             summed = self._total(network.group(signal.source), local(signal.name, "sum"))
-            filtered = f"fma(1.0 - {decay}, {summed}, {decay} * {value})"
-            yield f"{value} = {filtered}"
+            to_rate = " / dt" * (signal.name in self.bodies[signal.source].per_spike)
+            yield f"{value} = fma((1.0 - {decay}){to_rate}, {summed}, {decay} * {value})"
         yield "step += 1"
         if network.response:
             yield f"if until_response != 0 and {local(SIGNALS, network.response)} > 0.0:"
@@ -113,33 +113,32 @@ class _Writer:
 
     def _group(self, group: Group) -> Iterator[str]:
         name, body, scalar = group.name, self.bodies[group.name], is_scalar(self.network, group)
-        sums = {
-            local(signal.name, "sum"): local(signal.name, "term")
-            for signal in self.network.signals
-            if signal.source == name
-        }
-        count, fired = local(name, "_count"), local(name, "_fired")
-        if scalar:
-            yield from self._draws(body, scalar)
-            yield from body.lines
-            yield from (f"{running} = {added}" for running, added in sums.items())
-            if group.threshold:
-                yield f"{count} += where({fired}, 1.0, 0.0)"
-            return
-        yield from (f"{running} = {self._zero(group)}" for running in sums)
-        yield f"live = lane_numbers() >= {local(name, '_padding')}"
-        yield f"for block in range({local(name, '_blocks')}):"
-        loop = [
-            f"at = {self._block(name, 'block')}",
-            *self._loads(name, "at"),
-            *self._draws(body, scalar),
-            *body.lines,
-            *self._stores(name, "at"),
-            *(f"{part} = where(live, {part} + {added}, {part})" for part, added in sums.items()),
+        fired = local(name, "_fired")
+        signals = [signal.name for signal in self.network.signals if signal.source == name]
+        # Each running sum, what a cell adds to it, and which cells do.
+        sums = [
+            (
+                local(s, "sum"),
+                local(s, "term"),
+                f"live & {fired}" if s in body.per_spike else "live",
+            )
+            for s in signals
         ]
         if group.threshold:
-            loop.append(f"{count} = where(live & {fired}, {count} + 1.0, {count})")
-        yield from _indented([*loop, "live = lane_numbers() >= 0.0"])
+            sums.append((local(name, "_count"), "1.0", f"live & {fired}"))
+        step = [
+            *self._draws(body, scalar),
+            *body.lines,
+            *(f"{part} = where({who}, {part} + {added}, {part})" for part, added, who in sums),
+        ]
+        yield from (f"{local(signal, 'sum')} = {self._zero(group)}" for signal in signals)
+        if scalar:
+            yield from ["live = True", *step]
+            return
+        yield f"live = lane_numbers() >= {local(name, '_padding')}"
+        yield f"for block in range({local(name, '_blocks')}):"
+        loop = [f"at = {self._block(name, 'block')}", *self._loads(name, "at"), *step]
+        yield from _indented([*loop, *self._stores(name, "at"), "live = lane_numbers() >= 0.0"])
 
     def _projection(self, link: Projection) -> Iterator[str]:
         name, source, target = link.name, link.source, link.target
@@ -207,7 +206,8 @@ class _Writer:
         return LANES * self.slots.blocks[owner].index(name)
 
     def _zero(self, group: Group) -> str:
-        return "0.0" if is_scalar(self.network, group) else "0.0 * lane_numbers()"
+        """Return −0, which unlike +0 the compiler may drop from a sum."""
+        return "-0.0" if is_scalar(self.network, group) else "-0.0 * lane_numbers()"
 
     def _total(self, group: Group, running: str) -> str:
         return running if is_scalar(self.network, group) else f"total({running})"

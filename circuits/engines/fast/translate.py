@@ -42,13 +42,13 @@ class Translator(ast.NodeTransformer):
         self.draws: dict[str, list[str]] = {function: [] for function in RANDOM_FUNCTIONS}
 
     def expression(self, code: str) -> str:
-        return ast.unparse(self._parsed(code))
+        return ast.unparse(self.parsed(code))
 
     def statements(self, code: str, *, only_if: str = "", collect: bool = False) -> Iterator[str]:
         """Yield assignments. They take effect `only_if` that holds, or else unless refractory."""
         for line in filter(str.strip, re.split(r"[;\n]", re.sub("#.*", "", code))):
             name, operation, text, _ = brian2.parsing.statements.parse_statement(line.strip())
-            value = self._parsed(text if operation == "=" else f"{name} {operation[:-1]} ({text})")
+            value = self.parsed(text if operation == "=" else f"{name} {operation[:-1]} ({text})")
             if name in self._cells.equations.stochastic_variables:
                 self._inlined[name] = value
                 continue
@@ -77,7 +77,7 @@ class Translator(ast.NodeTransformer):
             else f"{target} = {source}"
         )
 
-    def _parsed(self, code: str) -> ast.expr:
+    def parsed(self, code: str) -> ast.expr:
         return self.visit(ast.parse(f"({code.strip()})", mode="eval").body)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -85,7 +85,7 @@ class Translator(ast.NodeTransformer):
         if name in self._inlined:
             return self._inlined[name]
         if name in self._subexpressions:
-            return self._parsed(self._subexpressions[name])
+            return self.parsed(self._subexpressions[name])
         if name in self._temporaries:
             return ast.Name(local(self._owner, name))
         if name not in self._cells.variables:
