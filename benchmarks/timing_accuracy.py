@@ -1,6 +1,6 @@
 """The figures in docs/timing-circuits.md: the report's measures, at length and at default settings.
 
-Run ``python -m benchmarks.timing_accuracy`` (about five minutes), or name some of the tables.
+Run ``python -m benchmarks.timing_accuracy`` (about six minutes), or name some of the tables.
 """
 
 import itertools
@@ -86,10 +86,11 @@ def switches() -> Rows:
     design = design_metamer(BLS(wm=0.16, wp=0.1), -150)
     edges = [0, 25, 50, 100, 200, 300, 450, 590]
     cases = {
-        "two-process": (TimingCircuit(), 0),
-        "single policy, from the ideal": (PolicyCircuit(prior=PAPER.prior), 0),
-        "single policy, 760 trials": (PolicyCircuit(), 0),
-        "single policy, 30,000 more": (PolicyCircuit(), 30_000),
+        "two-process": (TimingCircuit(), []),
+        "single policy, from the ideal": (PolicyCircuit(prior=PAPER.prior), []),
+        "single policy, trained on both": (PolicyCircuit(), [design.metamer, design.original]),
+        "single policy, trained on the original": (PolicyCircuit(), [design.original] * 2),
+        "single policy, untrained": (PolicyCircuit(), []),
     }
     for level, (name, (model, practice)) in itertools.product(LEVELS, cases.items()):
         if level == "rate" or model.prior or isinstance(model, TimingCircuit):

@@ -47,10 +47,8 @@ def rows(long: bool) -> Iterator[Row]:
         circuit = TimingCircuit(level="rate", dt=dt)
         ours = time_call(lambda: lb.simulate(circuit, trials, seed=1, progress=False))
         yield Row(f"Rate circuit, dt = {dt} ms", size, ours)
-    trials.to_csv("trials.csv", index=False)
-    command = time_command(
-        "simulate", "TimingCircuit", "--trials", "trials.csv", "-o", "run.nc", runs=1
-    )
+    task = ("--task", "ReadySetGo", "-n", TRIALS)
+    command = time_command("simulate", "TimingCircuit", *task, "-o", "run.nc", runs=1)
     yield Row("Spiking circuit", size, command)
 
 

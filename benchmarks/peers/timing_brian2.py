@@ -15,8 +15,9 @@ def standalone(name: str, circuit: TimingCircuit, interval: int, period: int, co
         brian2.seed(1)
         network = to_brian2(circuit)
         signals = network["signals"]
+        # Ready waits a little, since rounding can put the monitor's clock a step behind.
         cues = f"""
-            step = timestep(t, dt) % {period}
+            step = timestep(t, dt) % {period} - 5
             ready_cue = int(step == 0)
             set_cue = int(step == {interval})
         """
@@ -28,7 +29,7 @@ def standalone(name: str, circuit: TimingCircuit, interval: int, period: int, co
         return network
 
     try:
-        timing = time_standalone(name, build, (count * period + 1) * circuit.dt)
+        timing = time_standalone(name, build, (count * period + 2) * circuit.dt)
         ends = timing.result["ends"]
         return Timing(timing.seconds, np.array([ends.activity[0, 1:], ends.lateness[0, 1:]]))
     finally:

@@ -123,8 +123,8 @@ class ScalarCircuit(Circuit):
         weights = []
         for first, stop in pairwise(bounds):
             simulator.restart()
-            for row, *events in self._play(simulator, range(first, stop), intervals, pay):
-                table[row] = *events, *(simulator[name] for name in variables)
+            for row, events in self._play(simulator, range(first, stop), intervals, pay):
+                table[row] = [*events, *(float(simulator[name]) for name in variables)]
                 options.advance(1)
             weights.append(simulator[weights_variable])
 
@@ -141,7 +141,7 @@ class ScalarCircuit(Circuit):
 
     def _play(
         self, simulator: Simulator, rows: range, intervals: np.ndarray, pay: Payoffs
-    ) -> Iterator[tuple[int, float, float, float]]:
+    ) -> Iterator[tuple[int, tuple[float, float, float]]]:
         """Run trials; at each Go, yield the row, the time of Ready, the response and its reward.
 
         A trial opens with one step of feedback on the last, in units of squared error (ms²).
@@ -160,7 +160,7 @@ class ScalarCircuit(Circuit):
             answered = simulator["go"] > 0
             response = simulator.time - began - set_time if answered else np.nan
             reward = float(pay.reward(response, row))
-            yield row, began + self.dt, response, reward
+            yield row, (began + self.dt, response, reward)
             scaled = (reward - pay.peak[row]) / pay.curvature[row]
             feedback = {
                 "feedback": Steps(pulse, _PULSE * answered),

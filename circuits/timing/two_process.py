@@ -53,8 +53,8 @@ class TimingCircuit(ScalarCircuit):
             last_rate = DEFAULT_PRIOR_RATE if self.prior_rate is None else self.prior_rate
             first_rate = FIRST_RATE if last_rate else 0.0
         else:
-            atoms = Empirical(*self.prior.quadrature(UNIT_SPACING / 2, relative=True))
-            weights = atoms.masses(preferred)
+            intervals, masses = self.prior.quadrature(UNIT_SPACING / 2, relative=True)
+            weights = Empirical(values=tuple(intervals), weights=tuple(masses)).masses(preferred)
             first_rate = last_rate = self.prior_rate or 0.0
         return [
             prior_layer(

@@ -26,10 +26,10 @@ def section(candidate: Candidate) -> Section:
 
     figure, rows = plots.new_figure(1 + candidate.spiking, 2, squeeze=False, sharex="col")
     colours = colormaps["viridis"](np.linspace(0, 0.85, len(intervals))).repeat(REPEATS, axis=0)
-    _draw_traces(*rows[-1], run, colours)
+    _draw_traces(rows[-1, 0], rows[-1, 1], run, colours)
     caption = "The measuring cells' summed activity from Ready to Set, and the ramp from Set to Go."
     if candidate.spiking:
-        _draw_rasters(*rows[0], run, colours)
+        _draw_rasters(rows[0, 0], rows[0, 1], run, colours)
         caption = (
             "(a) Latches switch on and stay on; one trial at each interval, slowest cells on top. "
             "(b) All the pacers' spikes, a row for each trial: the same number at every interval, "

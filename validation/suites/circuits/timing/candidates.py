@@ -57,11 +57,12 @@ class Candidate:
         """The task of the model's own prior, or else the paper's, scaled if it is out of range."""
         (shortest, longest), paper = self.interval_range, ReadySetGo()
         if isinstance(prior := getattr(self.model, "prior", None), Prior):
-            return ReadySetGo(prior)
+            return ReadySetGo(prior=prior)
         if shortest <= paper.prior.support[0] and paper.prior.support[1] <= longest:
             return paper
         mean = math.sqrt(shortest * longest)
-        return ReadySetGo(Gaussian(mean, min(mean / 5, (mean - shortest) / 4), truncate=4))
+        sd = min(mean / 5, (mean - shortest) / 4)
+        return ReadySetGo(prior=Gaussian(mean=mean, sd=sd, truncate=4))
 
     @property
     def mean_interval(self) -> float:

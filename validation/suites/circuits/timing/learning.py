@@ -18,7 +18,7 @@ from leakybayes.validation.suites.circuits.timing.candidates import Candidate
 from leakybayes.validation.suites.circuits.timing.switch import metamer_for
 
 #: The trials (first, stop) over which a policy is judged.
-EARLY_TRIALS, LATE_TRIALS, METAMER_TRIALS = (500, 600), (5000, 5300), (1000, 1300)
+EARLY_TRIALS, LATE_TRIALS, METAMER_TRIALS = (500, 600), (5000, 6000), (1000, 1300)
 #: Behaviour is summarised from this trial on.
 SETTLED = 1000
 SHIFT_TRIALS = 300
@@ -90,7 +90,7 @@ def section(candidates: Sequence[Candidate]) -> Section:
     figure, (regression, policy, course) = plots.new_figure(1, 3)
     checks: list[Check] = []
     for candidate, colour in zip(candidates, plots.COLOURS, strict=False):
-        original = learn(candidate, candidate.task, LATE_TRIALS[1], 1 if candidate.spiking else 4)
+        original = learn(candidate, candidate.task, LATE_TRIALS[1], 1 if candidate.spiking else 3)
         checks += _behaviour_checks(candidate, original)
         _draw_binned(
             regression, original.between(SETTLED), "stimulus", "response", colour, candidate.name

@@ -42,7 +42,7 @@ def section(model: TimingCircuit, options: SuiteOptions) -> Section:
     if options.model is None:
         pairs = zip if options.quick else itertools.product
         grid = pd.DataFrame(pairs(PRIOR_RATES, COST_RATES), columns=["prior_rate", "cost_rate"])
-        rivals = [model.replace(**rates) for rates in grid.to_dict("records")]
+        rivals = [model.replace(prior_rate=prior, cost_rate=cost) for prior, cost in grid.values]
         wanted = score_trials(choosing)
         grid["distance"] = [distance(mimic(choosing, rival), wanted) for rival in rivals]
         model = rivals[grid["distance"].argmin()]

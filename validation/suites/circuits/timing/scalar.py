@@ -41,7 +41,7 @@ def section(candidates: Sequence[Candidate], baseline: Candidate | None = None) 
     checks = [check for each in candidates for check in _checks(each, spreads[each.name])]
     if baseline:
         spreads[baseline.name] = measure(baseline, BASELINE_DESIGN, 3)
-        checks.append(baseline.score(NOT_SCALAR, slopes(spreads[baseline.name].loc["response"])))
+        checks.append(baseline.score(NOT_SCALAR, slopes(spreads[baseline.name])))
     text = (
         "Measurement is the time that the measuring cells stand for at Set. Production is the time "
         "of Go, taken relative to the estimate that the ramp was given. A model that reports "
@@ -63,7 +63,7 @@ def measure(candidate: Candidate, design: dict[float, int], repeats: int) -> pd.
     keys = [pd.Series(np.arange(len(trials)) // len(once), name="repeat"), answers["stimulus"]]
 
     def spread(values: pd.Series) -> pd.DataFrame:
-        return values.groupby(keys).agg(mean="mean", sd="std")
+        return pd.DataFrame({"mean": values.groupby(keys).mean(), "sd": values.groupby(keys).std()})
 
     stages = {"measurement": spread(answers["measurement"])} if "measurement" in answers else {}
     if "estimate" in answers:

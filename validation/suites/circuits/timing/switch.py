@@ -10,6 +10,7 @@ from leakybayes.circuits import PolicyCircuit, TimingCircuit
 from leakybayes.errors import ParameterError
 from leakybayes.observers import BLS, design_metamer
 from leakybayes.observers.metamers import Metamer
+from leakybayes.tasks.timing import Reproduction
 from leakybayes.validation import plots
 from leakybayes.validation.fitting import fit
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most, near
@@ -18,7 +19,7 @@ from leakybayes.validation.switch import Experiment, by_switch, score_trials, ti
 from leakybayes.validation.switch.plots import draw_time_course
 
 TITLE = "Timing: the metamer experiment"
-SUBJECTS = 4
+SUBJECTS, PRACTICE_TRIALS = 4, 15_000
 #: Trials from the switch.
 SOON, LATER = (0, 200), (400, 590)
 
@@ -57,19 +58,23 @@ def metamer_for(candidate: Candidate) -> Metamer | str:
 
 
 def take_part(
-    candidate: Candidate, design: Metamer, subjects: int, practice: int = 0
+    candidate: Candidate, design: Metamer, subjects: int, practice: Sequence[Reproduction] = ()
 ) -> pd.DataFrame:
-    """Return the pipeline's scores of the five sessions, after `practice` more original trials.
+    """Return the pipeline's scores of the five sessions, after long practice at any tasks given.
 
     If the model reports estimates, `policy_deviation` is the deviation without the trial's noise.
     """
     schedule = design.schedule(subjects=subjects)
     trials = schedule.sample(seed=candidate.options.seeds("switch", 1)[0])
+    earlier = [
+        task.sample(PRACTICE_TRIALS, seed=seed).assign(subject=subject, session=0)
+        for subject in trials["subject"].unique()
+        for task, seed in zip(
+            practice, candidate.options.seeds(f"practice {subject}", len(practice)), strict=True
+        )
+    ]
+    trials = pd.concat([*earlier, trials], ignore_index=True)
     trials["stimulus"] = trials["stimulus"].clip(*candidate.interval_range)
-    if practice:
-        earlier = candidate.draw(candidate.task, practice, subjects, "practice")
-        earlier = earlier.assign(subject=earlier["subject"] + 1, session=0, condition="original")
-        trials = pd.concat([earlier, trials], ignore_index=True)
     answers = candidate.run(trials, "switch", carry_over=True).query("session > 0")
     scores = score_trials(Experiment(answers, schedule))
     if {"measurement", "estimate"} <= set(answers):
