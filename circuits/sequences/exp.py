@@ -124,7 +124,7 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
         note_fault(output, saturated, "saturated: the memory left the range its cells represent")
         note_fault(
             output,
-            (output["updated_prediction"] < -ROUNDING).any(axis=1),
+            output["updated_prediction"].min(axis=1) < -ROUNDING,
             "predictions leave 0 to 1, as recurrent_gain + input_gain is above 1,",
         )
         return output
