@@ -1,8 +1,8 @@
 """The three places where jobs run: any executor, Dask, and local processes."""
 
-import atexit
 import concurrent.futures
 import contextlib
+import multiprocessing.util
 import os
 import sys
 import time
@@ -110,7 +110,15 @@ class _Workers(NamedTuple):
 
 
 _idle: list[_Workers] = []
-atexit.register(_idle.clear)  # Left for later, an executor would find its own module gone.
+
+
+def _dismiss_idle() -> None:
+    while _idle:
+        _idle.pop().executor.shutdown(kill_workers=True)
+
+
+# Unlike `atexit`, this also runs when a child process ends, which would else wait for the workers.
+multiprocessing.util.Finalize(None, _dismiss_idle, exitpriority=100)
 
 
 class LocalPool(Pool):

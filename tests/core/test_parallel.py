@@ -1,6 +1,7 @@
 import importlib
 import itertools
 import os
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -64,3 +65,18 @@ def test_workers_serve_again_until_the_users_code_is_edited(tmp_path, monkeypatc
     source.write_text("def work(job): return 'edited'")
     importlib.reload(module)
     assert answers() == {"edited"}
+
+
+def test_a_child_process_takes_its_idle_workers_with_it():
+    script = """
+import multiprocessing
+from leakybayes.parallel import pools, run_jobs
+pools.IDLE_SECONDS = None  # So that waiting for them would never end.
+work = lambda: list(run_jobs(abs, [-1], workers=2))
+child = multiprocessing.get_context("fork").Process(target=work)
+child.start()
+child.join()
+print(child.exitcode)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=100)
+    assert ended.stdout.split() == [b"0"]
