@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import functools
 import multiprocessing.util
 import os
 import sys
@@ -109,16 +110,18 @@ class _Workers(NamedTuple):
     made_with: tuple[Any, ...]
 
 
-_idle: list[_Workers] = []
+@functools.cache
+def _idle_workers(process: int) -> list[_Workers]:
+    """Return the workers that wait for this process's next call. A fork starts with none."""
+    idle: list[_Workers] = []
 
+    def dismiss() -> None:
+        while idle:
+            idle.pop().executor.shutdown(kill_workers=True)
 
-def _dismiss_idle() -> None:
-    while _idle:
-        _idle.pop().executor.shutdown(kill_workers=True)
-
-
-# Unlike `atexit`, this also runs when a child process ends, which would else wait for the workers.
-multiprocessing.util.Finalize(None, _dismiss_idle, exitpriority=100)
+    # Unlike `atexit`, this also runs in a child process, which would else wait for its workers.
+    multiprocessing.util.Finalize(None, dismiss, exitpriority=100)
+    return idle
 
 
 class LocalPool(Pool):
@@ -129,18 +132,18 @@ class LocalPool(Pool):
 
     def __init__(self, work: Callable[..., Any], count: int) -> None:
         super().__init__(work, Executor())
-        self._count = count
-        self._hire(_idle.pop() if _idle else None)
+        self._count, self._idle = count, _idle_workers(os.getpid())
+        self._hire(self._idle.pop() if self._idle else None)
 
     def revive(self) -> None:
         self._workers.executor.shutdown(kill_workers=True)
         self._hire(None)
 
     def release(self, unfinished: Collection[Future]) -> None:
-        if unfinished or _idle:
+        if unfinished or self._idle:
             self._workers.executor.shutdown(kill_workers=True)
         else:
-            _idle.append(self._workers)
+            self._idle.append(self._workers)
 
     def _hire(self, old: _Workers | None) -> None:
         from joblib.externals.loky import ProcessPoolExecutor
