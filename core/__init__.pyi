@@ -10,6 +10,7 @@ from .model import Model as Model
 from .model import Output as Output
 from .model import RunOptions as RunOptions
 from .parameters import parameter as parameter
+from .provenance import __version__ as __version__
 from .simulation import simulate as simulate
 from .tasks.reading import read_trials as read_trials
 from .trials import Trials as Trials

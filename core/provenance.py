@@ -11,6 +11,7 @@ import xarray as xr
 from leakybayes.catalog import from_plain, to_plain
 from leakybayes.errors import FileFormatError
 
+__version__ = importlib.metadata.version("leakybayes")
 FORMAT_VERSION = 1
 
 _LIBRARIES = ("leakybayes", "brian2", "numba", "numpy", "pandas", "scipy", "xarray")

@@ -57,8 +57,7 @@ def simulate(
     """
     check_model(model, engine)
     trials, seed = Trials.of(trials), resolve_seed(seed)
-    record = (record,) if isinstance(record, str) else tuple(record)
-    model.check_record(record)
+    record = names_to_record(model, record)
     with progress_bar(type(model).__name__, len(trials), show=progress) as advance:
         output = model.run(trials, RunOptions(seed, engine, record, advance))
 
@@ -93,6 +92,17 @@ def check_model(model: Model, engine: str) -> None:
         raise TypeError(f"model should be an observer, agent or circuit, not {model!r:.80}")
     if engine not in get_args(Engine):
         raise ParameterError(unknown_name("engine", engine, get_args(Engine)))
+
+
+def names_to_record(model: Model, record: str | Sequence[str]) -> tuple[str, ...]:
+    """Return one name or several as a tuple, if the model can record them."""
+    names = tuple(record) if np.iterable(record) and not isinstance(record, str) else (record,)
+    if not all(isinstance(name, str) for name in names):
+        raise ParameterError(
+            f"record should be a name or a list of names, such as 'spikes' (got {record!r:.80})"
+        )
+    model.check_record(names)
+    return names
 
 
 def _labelled(output: Output, trials: Trials) -> tuple[xr.Dataset, list[tuple[str, str]]]:

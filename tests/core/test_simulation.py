@@ -49,7 +49,8 @@ def test_bad_trials_name_the_cause(columns, message):
 
 
 @pytest.mark.parametrize(
-    "options", [{"seed": -1}, {"seed": 1.5}, {"engine": "brian"}, {"record": "spikes"}]
+    "options",
+    [{"seed": -1}, {"seed": 1.5}, {"engine": "brian"}, {"record": "spikes"}, {"record": True}],
 )
 def test_bad_arguments_are_named(options):
     with pytest.raises(ParameterError, match=next(iter(options))):

@@ -19,7 +19,7 @@ from leakybayes.parameters import Parameters, unknown_name
 from leakybayes.progress import progress_bar
 from leakybayes.provenance import provenance
 from leakybayes.seeds import resolve_seed
-from leakybayes.simulation import check_model
+from leakybayes.simulation import check_model, names_to_record
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.sweeps import fingerprint
@@ -65,8 +65,7 @@ class Sweep:
         check_model(model, engine)
         if exact is not None:
             check_model(exact, engine)
-        record = (record,) if isinstance(record, str) else tuple(record)
-        model.check_record(record)
+        record = names_to_record(model, record)
         self.store = None if store is None else Store(store)
         if seed is None and self.store and (found := self.store.layout()) is not None:
             seed = int(found.attrs["seed"])
