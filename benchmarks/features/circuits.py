@@ -6,6 +6,11 @@ seed, so it includes drawing cells, solving decoders and the metrics. A peer's t
 simulation loop alone, in float32 where ours is float64, with building and compiling left out; it
 runs the first trials, and its time is scaled to all of them. The note gives the RMSE to EXP on the
 first trials: ours, then the range of the peers'. A peer's must be under twice ours.
+
+Two rows are no faster than BrainPy. Without noise, a sweep is plain arithmetic, and float32 fits
+twice as many cells in a register; we keep float64, which spike-for-spike agreement with Brian2
+needs. A rate circuit is a single unit: BrainPy advances all 64 in one vector, while we run each
+alone, and spend about four fifths of the time on its set-up, checks and metrics.
 """
 
 import itertools
