@@ -6,14 +6,15 @@ import io
 import pkgutil
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+import leakybayes
 from leakybayes.cli import commands
 from leakybayes.errors import LeakyBayesError
 
 app = typer.Typer(
-    help="Simulate, sweep, fit and validate circuits and Bayesian observers.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -23,6 +24,21 @@ for _module in pkgutil.iter_modules(commands.__path__):
     app.command(_module.name)(
         importlib.import_module(f"{commands.__name__}.{_module.name}").command
     )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"leakybayes {leakybayes.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version and exit.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Simulate, sweep, fit and validate circuits and Bayesian observers."""
 
 
 def main() -> None:

@@ -34,6 +34,11 @@ def shell(tmp_path, monkeypatch):
     return run
 
 
+def test_the_version_is_the_one_that_results_carry(shell):
+    run = lb.simulate(lb.observers.EXP(), pd.DataFrame({"outcome": [1]}))
+    assert shell("--version").split()[1] == json.loads(run.attrs["versions"])["leakybayes"]
+
+
 def test_simulate_equals_python_and_prints_both_errors(shell):
     said = shell("simulate 'ExpCircuit(neurons=200)' --task ChangePoint -n 30 --seed 4 -o run.nc")
     trials = lb.tasks.ChangePoint().sample(30, seed=4)
