@@ -31,13 +31,13 @@ def usual_models(
             f"rotation); they have {', '.join(map(str, trials.table.columns))}"
         )
     if trials.numbers("stimulus").min() <= 0:
-        no_prior = (Line(), {"free": ("offset", "sd", "lapse")})
+        no_prior = (Line(slope=1, wp=0), {"free": ("offset", "sd", "lapse")})
         return {"RotationObserver": observers.RotationObserver(), "No prior": no_prior}
     return {
         "BLS": observers.BLS(),
-        "No prior": (Line(), {"free": ("offset", "wp", "lapse")}),
-        "Line": Line(),
-        "Line, constant noise": (Line(), {"free": ("slope", "offset", "sd", "lapse")}),
+        "No prior": (Line(slope=1, sd=0), {"free": ("offset", "wp", "lapse")}),
+        "Line": Line(sd=0),
+        "Line, constant noise": (Line(wp=0), {"free": ("slope", "offset", "sd", "lapse")}),
     }
 
 
