@@ -1,12 +1,13 @@
 """What every circuit is: a model that describes a network and reads its answers from it."""
 
 import abc
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from leakybayes.circuits.engines import Simulator, start
 from leakybayes.circuits.network import Network
+from leakybayes.claims import Manipulation
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.parameters import parameter
 from leakybayes.seeds import resolve_seed
@@ -18,7 +19,7 @@ class Circuit(Model):
     A subclass writes `describe`, and a `run` that begins with `start` and ends with `finish`.
     """
 
-    dt: float = parameter(1.0, "Time step", unit="ms", ge=0.01, le=2)
+    dt: float = parameter(1.0, "Time step", unit="ms", ge=0.01, le=2, fit=False)
 
     @abc.abstractmethod
     def describe(self, seed: int) -> Network:
@@ -27,14 +28,28 @@ class Circuit(Model):
     def check_record(self, names: tuple[str, ...]) -> None:
         """Accept any names here: the engine checks them against the network."""
 
+    def noise_free(self) -> Self:
+        """Return this circuit tuned for no noise. It is run with any that is left switched off."""
+        return self
+
+    def silenced(self, every: int = 1) -> Self | None:
+        """Return this circuit silenced after every nth trial, for long enough to erase activity."""
+        return None
+
+    def manipulations(self) -> list[Manipulation]:
+        """Return what the report should plot this circuit's error against."""
+        return []
+
     def start(self, options: RunOptions) -> Simulator:
         """Set the network up on the chosen engine."""
         network = self.describe(options.seed)
+        network = network if options.noise else network.without_noise()
         return start(network, seed=options.seed, engine=options.engine, record=options.record)
 
     def finish(self, simulator: Simulator, output: Output, trial_times: np.ndarray) -> Output:
-        """Add the recordings, the time (ms) at which each trial began, and any divergence."""
+        """Add the recordings, when each trial began and the run ended (ms), and any divergence."""
         output.add("trial_time", trial_times, unit="ms")
+        output.attrs["duration"] = simulator.time
         simulator.recording.write(output)
         if simulator.diverged:
             output.faults.insert(0, "diverged: a variable became infinite or NaN")

@@ -11,7 +11,7 @@ One step of `Network.dt`, in order:
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -192,9 +192,29 @@ class Network:
         links: list[Signal | Projection] = [*self.signals, *self.projections]
         return [link for link in links if link.source == group.name]
 
+    def without_noise(self) -> "Network":
+        """Return this network with each ``xi``, ``randn()`` and ``rand()`` replaced by its mean."""
+
+        def quiet(part: Any, *fields: str) -> Any:
+            return replace(part, **{name: _without_noise(getattr(part, name)) for name in fields})
+
+        return replace(
+            self,
+            groups=[quiet(g, "equations", "threshold", "reset", "each_step") for g in self.groups],
+            signals=[quiet(signal, "activity") for signal in self.signals],
+            projections=[quiet(link, "activity", "plasticity") for link in self.projections],
+        )
+
     def decay(self, link: Signal | Projection) -> float:
         """Return the share of a synaptic filter's value that one step keeps."""
         return float(np.exp(-self.dt / link.synapse)) if link.synapse else 0.0
+
+
+def _without_noise(code: str | None) -> str | None:
+    means = {r"\bxi(_\w+)?\b": "(0 * second**-0.5)", r"\brandn\(\)": "0", r"\brand\(\)": "0.5"}
+    for draw, mean in means.items():
+        code = code and re.sub(draw, mean, code)
+    return code
 
 
 def _check_duration(owner: str, name: str, duration: Any) -> None:

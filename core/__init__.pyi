@@ -2,6 +2,8 @@ from . import circuits as circuits
 from . import observers as observers
 from . import tasks as tasks
 from . import validation as validation
+from .claims import Claim as Claim
+from .claims import Manipulation as Manipulation
 from .errors import LeakyBayesError as LeakyBayesError
 from .errors import LeakyBayesWarning as LeakyBayesWarning
 from .files import load as load
@@ -9,6 +11,7 @@ from .files import save as save
 from .model import Model as Model
 from .model import Output as Output
 from .model import RunOptions as RunOptions
+from .parameters import Search as Search
 from .parameters import parameter as parameter
 from .provenance import __version__ as __version__
 from .simulation import simulate as simulate
@@ -19,7 +22,7 @@ from .validation.comparison import recover as recover
 from .validation.export import to_neo as to_neo
 from .validation.export import to_nwb as to_nwb
 from .validation.fitting import fit as fit
-from .validation.plots import plot as plot
+from .validation.plot_result import plot as plot
 from .validation.results import rerun as rerun
 from .validation.suites import validate as validate
 from .validation.sweeps import Range as Range

@@ -1,15 +1,18 @@
 """What every model is: parameters, and a way to turn trials into a person's columns."""
 
 import abc
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from leakybayes.claims import Claim
 from leakybayes.errors import ParameterError
 from leakybayes.parameters import Parameters
 from leakybayes.progress import Advance, ignore_progress
+from leakybayes.search import Free, accepted_by, choose, declared_searches
 from leakybayes.trials import Trials
 
 Engine = Literal["fast", "brian2"]
@@ -17,13 +20,15 @@ Engine = Literal["fast", "brian2"]
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How to run a model. Only `seed` and `engine` may affect its answers."""
+    """How to run a model. Only `seed`, `engine` and `noise` may affect its answers."""
 
     seed: int
     engine: Engine = "fast"
     record: tuple[str, ...] = ()
     #: Called with the number of trials finished since the last call.
     advance: Advance = ignore_progress
+    #: False runs a circuit's network with each random draw replaced by its mean.
+    noise: bool = True
 
 
 @dataclass
@@ -49,7 +54,14 @@ class Output:
 
 
 class Model(Parameters):
-    """Anything that does a task: an observer, a learning rule, an agent or a circuit."""
+    """Anything that does a task: an observer, a learning rule, an agent or a circuit.
+
+    Only `run` is needed. The other methods declare what the model is; `sweep`, `fit`, `plot` and
+    `validate` ask them, and never go by the name of a class or of a parameter.
+    """
+
+    #: Whether one of its usual free parameters shifts every response, so that a fit adds no offset.
+    shifts_responses: ClassVar[bool] = False
 
     @abc.abstractmethod
     def run(self, trials: Trials, options: RunOptions) -> Output:
@@ -59,3 +71,61 @@ class Model(Parameters):
         """Raise a `ParameterError` unless the model can record all of `names`."""
         if names:
             raise ParameterError(f"record: {type(self).__name__} has no spikes or traces")
+
+    def formula(self) -> "Model | None":
+        """Return the noise-free model that this one implements, if there is one."""
+        return None
+
+    def exact(self, task: Parameters | None = None) -> "Model | None":
+        """Return the ideal observer that it is judged against, in a task if one is known."""
+        return None
+
+    def optimum(self, truth: "Model", swept: Collection[str]) -> dict[str, float]:
+        """Return the `swept` values that bring it closest to `truth`, if theory has them."""
+        return {}
+
+    def without_effect(self) -> dict[str, str]:
+        """Return the parameters that change nothing at these settings, each with the reason."""
+        return {}
+
+    def searches(self, trials: Trials) -> list[Free]:
+        """Return all that can be fitted to these trials."""
+        return [free for free, _ in declared_searches(type(self))]
+
+    def usual_free(self, trials: Trials) -> tuple[str, ...]:
+        """Name what is fitted unasked: what says `by_default`, or else what declares no search."""
+        found = list(declared_searches(type(self)))
+        usual = [free.name for free, search in found if search and search.by_default]
+        return tuple(usual or [free.name for free, search in found if search is None])
+
+    def free_parameters(
+        self, trials: Trials, names: Sequence[str] | None, others: Sequence[Free] = ()
+    ) -> tuple[Free, ...]:
+        """Return these parameters (None: the usual ones), of its own and a likelihood's."""
+        names = self.usual_free(trials) if names is None else names
+        chosen = choose([*others, *self.searches(trials)], names, type(self).__name__)
+        return tuple(accepted_by(self, free) for free in chosen)
+
+    def with_values(self, values: Mapping[str, float]) -> Self:
+        """Return this model at fitted values, named as in `searches`."""
+        return self.replace(**values)
+
+    def claims(self) -> set[Claim]:
+        """Return what `validate` should expect of this model, beyond following its formula."""
+        return set()
+
+    def usual_task(self) -> Parameters | None:
+        """Return the task that this model assumes, for `validate` to draw trials from."""
+        return None
+
+    def stimulus_range(self) -> tuple[float, float]:
+        """Return the least and the greatest `stimulus` that this model takes."""
+        return -math.inf, math.inf
+
+    def with_prior(self, prior: Parameters | None) -> Self:
+        """Return this model starting from a prior over stimuli, or from none, if it can."""
+        return self
+
+    def carrying_over(self, carry: bool = True) -> Self:
+        """Return this model keeping what it learns from one session to the next, if it can."""
+        return self

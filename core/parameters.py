@@ -2,20 +2,63 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import pydantic
 
 from leakybayes.errors import ParameterError
 
+Scale = Literal["linear", "log", "logit"]
 
-def parameter(default: Any = ..., doc: str = "", *, unit: str = "", **limits: Any) -> Any:
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """How `fit` searches a parameter. An end that is left out is the parameter's own limit.
+
+    Choose the `scale` on which the log-likelihood is most like a parabola: ``"log"`` for an SD,
+    ``"logit"`` for a rate or a probability. `starts` are scanned first; by default, five values
+    spread evenly on that scale. `by_default` frees the parameter when `fit` is given no `free`.
+
+    >>> class Learner(Parameters):
+    ...     stay: float = parameter(0.7, ge=0, le=1, fit=Search(scale="logit", by_default=True))
+    """
+
+    low: float | None = None
+    high: float | None = None
+    starts: tuple[float, ...] = ()
+    scale: Scale = "linear"
+    by_default: bool = False
+
+
+class Declared(NamedTuple):
+    """What `parameter` was told, beyond the default, the meaning and the limits."""
+
+    unit: str = ""
+    fit: Search | Literal[False] | None = None
+    synaptic: bool = False
+
+
+def parameter(
+    default: Any = ...,
+    doc: str = "",
+    *,
+    unit: str = "",
+    fit: Search | Literal[False] | None = None,
+    synaptic: bool = False,
+    **limits: Any,
+) -> Any:
     """Declare a parameter with its default, meaning, unit and limits (``gt``, ``le``, ...).
+
+    `fit` says how it is searched, or with False that it never is. Left out, a float with two
+    limits can be fitted between them. A `synaptic` parameter changes only weights, so a sweep
+    varies it fastest and keeps the cells.
 
     >>> class Neuron(Parameters):
     ...     tau: float = parameter(20.0, "Membrane time constant", unit="ms", gt=0)
     """
-    return pydantic.Field(default, description=doc, json_schema_extra={"unit": unit}, **limits)
+    declared: dict[str, Any] = Declared(unit, fit, synaptic)._asdict()
+    return pydantic.Field(default, description=doc, json_schema_extra=declared, **limits)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
@@ -67,6 +110,13 @@ class Parameters(pydantic.BaseModel):
                 value = part.replace(**{inner: value})
             values[name] = value
         return type(self)(**values)
+
+    @classmethod
+    def declared(cls, name: str) -> Declared:
+        """Return what `parameter` was told about this parameter."""
+        extra: Any = cls.model_fields[name].json_schema_extra
+        told = extra if isinstance(extra, dict) else {}
+        return Declared(**{key: told[key] for key in Declared._fields if key in told})
 
     @classmethod
     def _explain(cls, problem: Mapping[str, Any]) -> str:

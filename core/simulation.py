@@ -1,13 +1,15 @@
 """`simulate`: any model on any trials."""
 
+import json
 import warnings
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from leakybayes.catalog import to_plain
 from leakybayes.errors import LeakyBayesWarning, ParameterError, UnsupportedError
 from leakybayes.model import Engine, Model, Output, RunOptions
 from leakybayes.parameters import unknown_name
@@ -59,16 +61,22 @@ def simulate(
     trials, seed = Trials.of(trials), resolve_seed(seed)
     record = names_to_record(model, record)
     with progress_bar(type(model).__name__, len(trials), show=progress) as advance:
-        output = model.run(trials, RunOptions(seed, engine, record, advance))
-
-    result, columns = _labelled(output, trials)
-    result.attrs = output.attrs | provenance(
-        "simulate", model=model, seed=seed, engine=engine, record=record, columns=columns
-    )
-    result.attrs["status"] = "; ".join(output.faults) or "ok"
+        options = RunOptions(seed, engine, record, advance)
+        output = model.run(trials, options)
+    result = as_result(model, trials, options, output)
     if output.faults:
         message = f"{type(model).__name__}: {result.attrs['status']}"
         warnings.warn(message, LeakyBayesWarning, stacklevel=2)
+    return result
+
+
+def as_result(model: Model, trials: Trials, options: RunOptions, output: Output) -> xr.Dataset:
+    """Label a model's output, and say how it was made and what it is judged against."""
+    result, columns = _labelled(output, trials)
+    how: dict[str, Any] = {"seed": options.seed, "engine": options.engine, "record": options.record}
+    result.attrs = output.attrs | provenance("simulate", model=model, **how, columns=columns)
+    result.attrs["exact"] = json.dumps(to_plain(model.exact()))
+    result.attrs["status"] = "; ".join(output.faults) or "ok"
     return result
 
 

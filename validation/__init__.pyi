@@ -1,3 +1,4 @@
+from . import measures as measures
 from . import plots as plots
 from . import report as report
 from . import switch as switch
@@ -5,7 +6,6 @@ from .comparison import cross_validate as cross_validate
 from .comparison import random_effects as random_effects
 from .comparison import usual_models as usual_models
 from .comparison.report import fit_report as fit_report
-from .discovery import parameter_table as parameter_table
 from .fitting import Line as Line
 from .fitting import simulate_responses as simulate_responses
 from .sweeps import Sweep as Sweep

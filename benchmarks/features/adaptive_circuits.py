@@ -14,7 +14,7 @@ from benchmarks.harness import Row, Timing, time_call, time_command
 from benchmarks.peers.adaptive_job import adaptive_job
 from benchmarks.peers.process import run_peer
 from leakybayes.circuits import AdaptiveCircuit
-from leakybayes.validation.references import formula_and_exact, rmse
+from leakybayes.validation.measures import rmse
 
 CIRCUIT = AdaptiveCircuit(alpha=0.3, learning_rate=0.05)
 TASK = lb.tasks.ChangePoint(alpha=0.9)
@@ -43,7 +43,7 @@ def compare(case: str, circuit: AdaptiveCircuit, n_trials: int, peer_trials: int
     )
     job = adaptive_job(circuit, trials["outcome"].to_numpy()[:peer_trials], seed=1)
     peer = run_peer("adaptive_brian2:standalone", job)
-    rule = lb.simulate(formula_and_exact(dict(circuit))[0], trials[:peer_trials]).alpha
+    rule = lb.simulate(circuit.formula(), trials[:peer_trials]).alpha
     gaps = rmse(ours.result.alpha[:peer_trials], rule), rmse(peer.result, rule)
     if not all(gap <= 0.01 for gap in gaps):
         raise RuntimeError(f"{case}: α strays from its rule, by {gaps}")

@@ -1,5 +1,7 @@
 """The circuit that computes adaptive EXP."""
 
+from typing import Self
+
 import numpy as np
 
 from leakybayes.circuits.adaptive.channel import Wiring
@@ -8,7 +10,12 @@ from leakybayes.circuits.adaptive.rules import Rule, rule_for
 from leakybayes.circuits.adaptive.schedule import SETTLING, Schedule
 from leakybayes.circuits.inputs import Steps, pulses
 from leakybayes.circuits.network import Network
-from leakybayes.circuits.sequences.base import Readings, SequenceCircuit, note_fault
+from leakybayes.circuits.sequences.base import (
+    SILENT_SYNAPSES,
+    Readings,
+    SequenceCircuit,
+    note_fault,
+)
 from leakybayes.circuits.sequences.cells import Cells
 from leakybayes.model import Output
 from leakybayes.observers.sequences.base import prediction_output
@@ -57,6 +64,9 @@ class AdaptiveCircuit(SequenceCircuit, AdaptiveIntegrator):
     @property
     def persistent_groups(self) -> list[str]:
         return [store.name + suffix for suffix in self.channels for store in self._rule.stores]
+
+    def silenced(self, every: int = 1) -> Self | None:
+        return self.replace(silence=SILENT_SYNAPSES * self.synapse) if every == 1 else None
 
     def describe(self, seed: int) -> Network:
         least_kept = _LEAST_KEPT if self.level == "spiking" else 0.0

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pydantic
@@ -13,7 +13,7 @@ from leakybayes.circuits.inputs import Steps
 from leakybayes.circuits.populations.neuron import Neuron, lif
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Search, parameter
 from leakybayes.trials import DEFAULT_ONSET_SPACING, Trials
 
 MAX_CATEGORIES = 16
@@ -22,6 +22,8 @@ MIN_NEURONS_PER_CHANNEL = 20
 MAX_GAP = 3_600_000.0
 #: From a restart to the first outcome, in ms.
 LEAD_IN = 100.0
+#: A silence of this many time constants of the recurrent synapses erases their activity.
+SILENT_SYNAPSES = 5
 
 Readings = dict[str, np.ndarray]
 
@@ -36,7 +38,12 @@ class SequenceCircuit(Circuit, SequenceModel):
     neurons: int = parameter(
         800, "Spiking cells in all", ge=MIN_NEURONS_PER_CHANNEL, le=MAX_NEURONS
     )
-    noise: float = parameter(0.1, "SD of a spiking cell's potential", unit="thresholds", ge=0, le=1)
+    noise: float = parameter(
+        0.1, "SD of a spiking cell's potential", unit="thresholds", ge=0, le=1, fit=Search()
+    )
+
+    #: The parameters that the rate level does not read.
+    spiking_only: ClassVar[tuple[str, ...]] = ("neurons", "noise")
 
     @pydantic.model_validator(mode="after")
     def _has_room_for_its_categories(self) -> Self:
@@ -89,6 +96,13 @@ class SequenceCircuit(Circuit, SequenceModel):
     @abc.abstractmethod
     def decode(self, before: Readings, after: Readings) -> Output:
         """Turn the readouts before and after each trial into predictions, and note any faults."""
+
+    def without_effect(self) -> dict[str, str]:
+        idle = self.spiking_only if self.level == "rate" else ()
+        return super().without_effect() | dict.fromkeys(idle, "the rate level has no spiking cells")
+
+    def noise_free(self) -> Self:
+        return self.replace(noise=0)
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
         outcomes, onsets, bounds = self.outcomes(trials), self._onsets(trials), trials.bounds

@@ -8,11 +8,17 @@ import pydantic
 
 from leakybayes.circuits.inputs import Steps, pulses
 from leakybayes.circuits.network import Network
-from leakybayes.circuits.sequences.base import Readings, SequenceCircuit, note_fault
+from leakybayes.circuits.sequences.base import (
+    SILENT_SYNAPSES,
+    Readings,
+    SequenceCircuit,
+    note_fault,
+)
 from leakybayes.circuits.sequences.calibration import error_drive
 from leakybayes.circuits.sequences.cells import Cells
 from leakybayes.circuits.sequences.integrator import REACH, WINDOW, Integrator, rate_channel
 from leakybayes.circuits.sequences.spiking import spiking_channel
+from leakybayes.claims import Claim, Manipulation
 from leakybayes.model import Output
 from leakybayes.observers.sequences.base import prediction_output
 from leakybayes.observers.sequences.exp import ROUNDING
@@ -84,6 +90,40 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
     @property
     def persistent_groups(self) -> list[str]:
         return [f"memory{suffix}" for suffix in self.channels]
+
+    @property
+    def only_gap(self) -> float | None:
+        return self.period if self.leak == "clock" else None
+
+    def claims(self) -> set[Claim]:
+        held = {Claim.DALE: self.dale, Claim.AVERAGES_NOISE: bool(self.manipulations())}
+        return {claim for claim, holds in held.items() if holds}
+
+    def without_effect(self) -> dict[str, str]:
+        idle = {} if self.leak == "clock" else {"period": "the leak is gated"}
+        if not self.silence:
+            idle |= dict.fromkeys(("silence_delay", "silence_every"), "silence is 0")
+        return super().without_effect() | idle
+
+    def silenced(self, every: int = 1) -> Self | None:
+        if self.effective_gains.input == 0:  # There is no memory to erase.
+            return None
+        return self.replace(silence=SILENT_SYNAPSES * self.synapse, silence_every=every)
+
+    def manipulations(self) -> list[Manipulation]:
+        if self.level == "rate" or self.effective_gains.input == 0:
+            return []
+        lesion = Manipulation("lesion", "Fraction of cells lost", (0, 0.01, 0.05, 0.2, 0.5))
+        return [
+            Manipulation("noise", "Membrane noise (thresholds)", (0.02, 0.1, 0.2, 0.4)),
+            Manipulation(
+                "mistuning",
+                "Relative error of the recurrent weights",
+                (-0.03, -0.01, -0.003, 0, 0.003, 0.01, 0.03),
+            ),
+            lesion._replace(changes={"retune": False}, case="Weights kept"),
+            lesion._replace(changes={"retune": True}, case="Weights solved again"),
+        ]
 
     def describe(self, seed: int) -> Network:
         groups, signals, inputs = [], [], ["gate", "silence"]

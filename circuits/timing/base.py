@@ -17,8 +17,9 @@ from leakybayes.circuits.timing.measuring import TimeCode, latches, pools
 from leakybayes.circuits.timing.producing import rate_ramp, spiking_ramp
 from leakybayes.circuits.timing.stage import Stage
 from leakybayes.model import Output, RunOptions
-from leakybayes.parameters import parameter
-from leakybayes.tasks.timing import Payoffs, Prior, payoffs
+from leakybayes.observers.timing import BLS
+from leakybayes.parameters import Parameters, Search, parameter
+from leakybayes.tasks.timing import Payoffs, Prior, ReadySetGo, payoffs
 from leakybayes.trials import Trials
 
 #: The widest `interval_range`, in ms.
@@ -33,8 +34,20 @@ _PULSE = np.array([1.0, 0.0])
 class ScalarCircuit(Circuit):
     """Measurement and production with scalar variability. A subclass supplies what lies between."""
 
-    wm: float = parameter(0.16, "Weber fraction of measurement", ge=0.04, le=0.4)
-    wp: float = parameter(0.1, "Weber fraction of production", ge=0.02, le=0.3)
+    wm: float = parameter(
+        0.16,
+        "Weber fraction of measurement",
+        ge=0.04,
+        le=0.4,
+        fit=Search(starts=(0.07, 0.14, 0.28), scale="log", by_default=True),
+    )
+    wp: float = parameter(
+        0.1,
+        "Weber fraction of production",
+        ge=0.02,
+        le=0.3,
+        fit=Search(starts=(0.05, 0.1, 0.2), scale="log", by_default=True),
+    )
     level: Literal["spiking", "rate"] = parameter(
         "spiking", "Whether measurement and production are LIF cells or rate units"
     )
@@ -50,7 +63,9 @@ class ScalarCircuit(Circuit):
         le=4 * INTERVAL_LIMITS[1],
     )
     carry_over: bool = parameter(False, "Keep what was learned from session to session")
-    dt: float = parameter(1.0, "Time step; at most 2 if spiking", unit="ms", ge=0.05, le=5)
+    dt: float = parameter(
+        1.0, "Time step; at most 2 if spiking", unit="ms", ge=0.05, le=5, fit=False
+    )
 
     #: For each output in ms beyond the usual ones, the variable that is read at Go.
     readouts: ClassVar[dict[str, str]] = {}
@@ -83,6 +98,21 @@ class ScalarCircuit(Circuit):
     def time_code(self) -> TimeCode:
         """How the signal `activity` stands for the time since Ready."""
         return self._measurement()[1]
+
+    def exact(self, task: Parameters | None = None) -> BLS:
+        return BLS(wm=self.wm, wp=self.wp).knowing(task)
+
+    def usual_task(self) -> ReadySetGo | None:
+        return None if self.prior is None else ReadySetGo(prior=self.prior)
+
+    def stimulus_range(self) -> tuple[float, float]:
+        return self.interval_range
+
+    def with_prior(self, prior: Parameters | None) -> Self:
+        return self.replace(prior=prior)
+
+    def carrying_over(self, carry: bool = True) -> Self:
+        return self.replace(carry_over=carry)
 
     @abc.abstractmethod
     def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:

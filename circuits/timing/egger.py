@@ -1,10 +1,12 @@
 """The circuit of Egger, Le & Jazayeri 2020, written as anyone's own circuit would be."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from leakybayes.circuits import Circuit, Group, Network, Signal, pulses
 from leakybayes.model import Output, RunOptions
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Search, parameter
 from leakybayes.trials import Trials
 
 SETTLING_TIME = 750.0
@@ -36,13 +38,34 @@ class EggerCircuit(Circuit):
     array([680., 960.])
     """
 
-    noise: float = parameter(0.01, "σ, the SD of each ξ, drawn afresh at each step", ge=0, le=1)
-    gain: float = parameter(5.0, "K, how far an error at Set moves the tonic input", ge=0)
-    tonic: float = parameter(0.78, "I₀, the tonic input at the start of each trial", gt=0)
-    deadline: float = parameter(
-        5000.0, "A trial with no Go by then is missed", unit="ms", gt=0, le=120_000
+    noise: float = parameter(
+        0.01,
+        "σ, the SD of each ξ, drawn afresh at each step",
+        ge=0,
+        le=1,
+        fit=Search(low=0.001, high=0.5, starts=(0.01, 0.03), scale="log", by_default=True),
     )
-    dt: float = parameter(10.0, "Time step, which is part of the model", unit="ms", ge=10, le=10)
+    gain: float = parameter(
+        5.0,
+        "K, how far an error at Set moves the tonic input",
+        ge=0,
+        fit=Search(high=18.0, starts=(3.0, 6.0), by_default=True),
+        synaptic=True,
+    )
+    tonic: float = parameter(
+        0.78,
+        "I₀, the tonic input at the start of each trial",
+        gt=0,
+        fit=Search(low=0.72, high=0.81, starts=(0.76, 0.78), by_default=True),
+    )
+    deadline: float = parameter(
+        5000.0, "A trial with no Go by then is missed", unit="ms", gt=0, le=120_000, fit=Search()
+    )
+    dt: float = parameter(
+        10.0, "Time step, which is part of the model", unit="ms", ge=10, le=10, fit=False
+    )
+
+    shifts_responses: ClassVar = True
 
     def describe(self, seed: int = 0) -> Network:
         units = Group(

@@ -8,6 +8,7 @@ from leakybayes.circuits.timing.base import ScalarCircuit
 from leakybayes.circuits.timing.critic import critic
 from leakybayes.circuits.timing.estimating import policy_layer
 from leakybayes.circuits.timing.stage import Stage
+from leakybayes.claims import Claim
 from leakybayes.observers.timing import BLS
 from leakybayes.parameters import parameter
 
@@ -34,6 +35,9 @@ class PolicyCircuit(ScalarCircuit):
     )
 
     learned: ClassVar = ("learned_policy", "policy.w", "ms")
+
+    def claims(self) -> set[Claim]:
+        return set() if self.prior is None else {Claim.KEEPS_POLICY}
 
     def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
         naive = self.prior is None

@@ -8,7 +8,8 @@ from leakybayes.circuits.timing.base import ScalarCircuit
 from leakybayes.circuits.timing.critic import critic
 from leakybayes.circuits.timing.estimating import FIRST_RATE, UNIT_SPACING, prior_layer
 from leakybayes.circuits.timing.stage import Stage
-from leakybayes.parameters import parameter
+from leakybayes.claims import Claim
+from leakybayes.parameters import Search, parameter
 from leakybayes.tasks.timing import Empirical
 
 DEFAULT_PRIOR_RATE = 0.003
@@ -39,13 +40,22 @@ class TimingCircuit(ScalarCircuit):
         unit="1/trial",
         ge=0,
         le=0.5,
+        fit=Search(low=1e-4, starts=(0.003,), scale="log"),
     )
     cost_rate: float = parameter(
-        0.0015, "Learning rate of the shift while on target", unit="1/trial", ge=0, le=0.05
+        0.0015,
+        "Learning rate of the shift while on target",
+        unit="1/trial",
+        ge=0,
+        le=0.05,
+        fit=Search(low=1e-4, starts=(0.002,), scale="log"),
     )
 
     readouts: ClassVar = {"learned_shift": "shift"}
     learned: ClassVar = ("learned_prior", "prior.w", "")
+
+    def claims(self) -> set[Claim]:
+        return {Claim.LEARNS_COST, *[Claim.LEARNS_PRIOR] * (self.prior is None)}
 
     def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
         if self.prior is None:

@@ -14,7 +14,7 @@ def command(
 ) -> None:
     """List the models, tasks, priors and costs with their parameters, units and defaults."""
     from leakybayes.catalog import built_in_classes, find_class
-    from leakybayes.validation.discovery import parameter_table, summary
+    from leakybayes.discovery import parameter_table, summary
 
     for described in [find_class(name) for name in names] if names else built_in_classes():
         package = described.__module__.split(".")[1]

@@ -1,5 +1,6 @@
 """`leakybayes simulate`."""
 
+import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,12 +8,10 @@ import typer
 from leakybayes.cli import options
 from leakybayes.cli.printing import faults_unsaid, finish
 from leakybayes.cli.sources import TrialSource
-from leakybayes.errors import ParameterError, UnsupportedError
+from leakybayes.errors import LeakyBayesError, ParameterError
 
 if TYPE_CHECKING:
     import xarray as xr
-
-    from leakybayes.model import Model
 
 
 @options.grouped_options
@@ -42,28 +41,20 @@ def command(
     with faults_unsaid():
         run = simulate(built, trials, **settings)
     typer.echo(f"{type(built).__name__}: {len(trials):,} trials, seed {seed}")
-    if "prediction" in run:
-        _print_errors(built, run)
-    elif "response" in run and "stimulus" in run:
-        _print_responses(run)
+    _print_measures(run)
     finish(run, output)
 
 
-def _print_errors(model: "Model", run: "xr.Dataset") -> None:
-    from leakybayes.validation.references import formula_and_exact, predictions, rmse
+def _print_measures(result: "xr.Dataset") -> None:
+    from leakybayes.validation.measures import Run, measures_for
 
-    for observer in formula_and_exact(dict(model)):
-        if type(observer) is not type(model):
+    run = Run.of(result)
+    for measure in measures_for(run).values():
+        if measure.applies(run):
             try:
-                error = f"{rmse(run['prediction'], predictions(observer, run)):.4f}"
-            except UnsupportedError as problem:  # The run itself is sound, and must be saved.
-                error = f"unknown, since {problem}"
-            typer.echo(f"RMSE to {type(observer).__name__}: {error}")
-
-
-def _print_responses(run: "xr.Dataset") -> None:
-    error = (run["response"] - run["stimulus"].astype(float)).to_series()
-    unit = run["response"].attrs.get("units", "")
-    typer.echo(f"Response - stimulus: mean {error.mean():.1f}, SD {error.std():.1f} {unit}")
-    if missed := error.isna().sum():
-        typer.echo(f"Missed responses: {missed:,}")
+                value = measure(run)
+            except LeakyBayesError as problem:  # The run itself is sound, and must be saved.
+                typer.echo(f"{measure.label}: unknown, since {problem}")
+                continue
+            if not math.isnan(value):
+                typer.echo(f"{measure.label}: {value:.4g} {measure.unit}".rstrip())

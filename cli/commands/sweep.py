@@ -78,8 +78,8 @@ def _plan(model: str, settings: SweepSettings) -> "Sweep":
 
 def _finish(result: "xr.Dataset", settings: SweepSettings) -> None:
     from leakybayes.files import save
-    from leakybayes.validation.sweeps.cells import FAILED, OK
     from leakybayes.validation.sweeps.results import best_cells
+    from leakybayes.validation.sweeps.runner import FAILED, OK
 
     if settings.output:
         save(result, settings.output)

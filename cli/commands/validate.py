@@ -5,11 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from leakybayes.cli.options import EngineOption, SetOption
+from leakybayes.cli.options import EngineOption, SetOption, grouped_options
+from leakybayes.cli.sources import TrialSource
 from leakybayes.errors import ParameterError
 
 
+@grouped_options
 def command(
+    source: TrialSource,
     model: Annotated[
         str | None,
         typer.Argument(metavar="[MODEL]", help="Your own model, in place of the built-in ones."),
@@ -32,7 +35,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Run a suite of checks and write its report. Exits with 1 if a check fails."""
+    """Run a suite of checks and write its report. Exits with 1 if a check fails or none applies."""
     import joblib
 
     from leakybayes import validate
@@ -45,6 +48,8 @@ def command(
         workers = min(joblib.cpu_count(), 4) if model is None and suite == "circuits" else 1
     settings: dict[str, Any] = {"seed": seed, "engine": engine, "workers": workers}
     own = None if model is None else parse_model(model, changes)
+    if source != TrialSource():
+        settings["trials"] = source.load(seed)
     report = validate(own, suite=suite, output=output, quick=quick, data=data, **settings)
     for check in report.checks:
         if not check.skipped:

@@ -24,7 +24,8 @@ from leakybayes.observers.agents.experience import (
 )
 from leakybayes.observers.agents.storage import Weights
 from leakybayes.observers.agents.switches import fading, find_switches
-from leakybayes.parameters import parameter
+from leakybayes.observers.timing.bls import BLS, LEAST_WM
+from leakybayes.parameters import Parameters, parameter
 from leakybayes.progress import Advance, progress_bar
 from leakybayes.provenance import provenance, stored
 from leakybayes.seeds import random_stream
@@ -98,6 +99,9 @@ class Agent(Model):
         advance: Advance,
     ) -> Weights:
         """Do the trials from row `switch` on (None: all, as training). Return the new weights."""
+
+    def exact(self, task: Parameters | None = None) -> BLS | None:
+        return BLS(wm=self.wm, wp=self.wp).knowing(task) if self.wm >= LEAST_WM else None
 
     def policy(self, measurements: ArrayLike) -> np.ndarray:
         """Return the trained agent's estimate (ms) for each measurement (ms): Eq 20."""

@@ -8,7 +8,6 @@ import numpy as np
 from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.observers.metamers.priors import raised_priors
 from leakybayes.observers.timing import MagnitudeObserver
-from leakybayes.observers.timing.alternatives import ideal_observer
 from leakybayes.parameters import Parameters, parameter
 from leakybayes.tasks.timing import MetamerSchedule, QuadraticCost, Reproduction
 
@@ -82,7 +81,7 @@ def design_metamer(
     tolerance = TOLERANCE * original.prior.moments()[1] if tolerance is None else tolerance
     if not 0 < tolerance < math.inf or original.prior.support[0] == original.prior.support[1]:
         raise ParameterError("tolerance, and the SD of the prior, should be above 0")
-    observer = ideal_observer(observer.replace(offset=0, lapse=0), original)
+    observer = observer.replace(offset=0, lapse=0).knowing(original)
 
     least = math.inf
     for prior in raised_priors(observer, original.prior, original.cost.shift - shift, tolerance):
@@ -116,7 +115,7 @@ def policy_gap(
     observer: MagnitudeObserver, original: Reproduction, metamer: Reproduction
 ) -> tuple[float, tuple[float, float]]:
     """Return the greatest gap between two tasks' optimal policies, and the range searched."""
-    first, second = (ideal_observer(observer, task) for task in (original, metamer))
+    first, second = (observer.knowing(task) for task in (original, metamer))
     ends = np.array([each.measurement_range(JUDGED_SHARE) for each in (first, second)])
     measurements = np.linspace(ends.min(), ends.max(), 1000)
     gap = np.abs(first.policy(measurements) - second.policy(measurements)).max()
@@ -129,9 +128,9 @@ def matching_scale(
     """Return the factor on the metamer's curvature that gives the original's expected reward."""
     from scipy.optimize import newton
 
-    cost, adapted = metamer.cost, ideal_observer(observer, metamer)
+    cost, adapted = metamer.cost, observer.knowing(metamer)
     assert isinstance(cost, QuadraticCost)
-    target = ideal_observer(observer, original).mean_reward(original)
+    target = observer.knowing(original).mean_reward(original)
 
     def surplus(log_k: float) -> float:
         scaled = metamer.replace(**{"cost.scale": math.exp(log_k) * cost.scale})

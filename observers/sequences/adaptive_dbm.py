@@ -6,7 +6,8 @@ from leakybayes.jit import jit
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel, prediction_output
 from leakybayes.observers.sequences.dbm import DBM
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Parameters, parameter
+from leakybayes.tasks.sequences import ChangePoint
 from leakybayes.tasks.sequences.dirichlet import Probabilities
 from leakybayes.trials import Trials
 
@@ -27,6 +28,12 @@ class AdaptiveDBM(SequenceModel):
     alphas: Probabilities = parameter(
         tuple(percent / 100 for percent in range(101)), "The values that α may have"
     )
+
+    def exact(self, task: Parameters | None = None) -> "AdaptiveDBM":
+        return AdaptiveDBM(alphas=self.alphas, prior=self.prior)
+
+    def usual_task(self) -> ChangePoint:
+        return ChangePoint(prior=self.prior)
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
         outcomes, m = self.outcomes(trials), len(self.prior)

@@ -1,13 +1,16 @@
 """The exact Bayesian observers: DBM, which expects change, and FBM, which does not."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from leakybayes.errors import UnsupportedError
 from leakybayes.jit import jit
-from leakybayes.model import Output, RunOptions
-from leakybayes.observers.sequences.base import SequenceModel, prediction_output
+from leakybayes.model import Model, Output, RunOptions
+from leakybayes.observers.sequences.base import NEAR_ONE, SequenceModel, prediction_output
 from leakybayes.observers.sequences.run_lengths import Beliefs, InexactError, empty_beliefs, infer
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Parameters, parameter
+from leakybayes.tasks.sequences import ChangePoint
 from leakybayes.trials import Trials
 
 
@@ -27,7 +30,20 @@ class DBM(SequenceModel):
     array([0.5   , 0.6   , 0.6333])
     """
 
-    alpha: float = parameter(0.7, "Assumed probability that the statistics stay", ge=0, le=1)
+    alpha: float = parameter(
+        0.7, "Assumed probability that the statistics stay", ge=0, le=1, fit=NEAR_ONE
+    )
+
+    def exact(self, task: Parameters | None = None) -> "DBM":
+        return DBM(alpha=self.alpha, prior=self.prior)
+
+    def usual_task(self) -> ChangePoint:
+        return ChangePoint(alpha=self.alpha, prior=self.prior)
+
+    def optimum(self, truth: Model, swept: Collection[str]) -> dict[str, float]:
+        if isinstance(truth, DBM) and truth.prior == self.prior and "prior" not in swept:
+            return {"alpha": truth.alpha} if "alpha" in swept else {}
+        return {}
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
         outcomes, prior = self.outcomes(trials), np.array(self.prior)
@@ -52,6 +68,9 @@ class FBM(SequenceModel):
     >>> run.prediction.sel(category=1).values.round(4)
     array([0.5   , 0.6667, 0.75  ])
     """
+
+    def exact(self, task: Parameters | None = None) -> DBM:
+        return DBM(alpha=1.0, prior=self.prior)
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
         return _belief_output(_count(self.outcomes(trials), trials.bounds, np.array(self.prior)))

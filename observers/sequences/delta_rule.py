@@ -3,8 +3,10 @@
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel, prediction_output
 from leakybayes.observers.sequences.exp import integrate
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Search, parameter
 from leakybayes.trials import Trials
+
+_STARTS = (0.0005, 0.002, 0.007, 0.02, 0.05, 0.1, 0.18, 0.3, 0.5, 0.7, 0.9)
 
 
 class DeltaRule(SequenceModel):
@@ -16,7 +18,13 @@ class DeltaRule(SequenceModel):
     array([0.5 , 0.6 , 0.68])
     """
 
-    rate: float = parameter(0.1, "Fraction of each error that is corrected", ge=0, le=1)
+    rate: float = parameter(
+        0.1,
+        "Fraction of each error that is corrected",
+        ge=0,
+        le=1,
+        fit=Search(starts=_STARTS, scale="logit", by_default=True),
+    )
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
         outcomes = self.outcomes(trials)

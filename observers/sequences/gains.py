@@ -1,13 +1,21 @@
 """The two gains of the leaky integrator y ← β·y + κ·(x − P₀), where y = P − P₀."""
 
 import math
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, Self
 
 import pydantic
 from numba.extending import register_jitable
 
-from leakybayes.observers.sequences.base import SequenceModel
-from leakybayes.parameters import parameter
+from leakybayes.errors import ParameterError
+from leakybayes.model import Model
+from leakybayes.observers.sequences.adaptive_dbm import AdaptiveDBM
+from leakybayes.observers.sequences.base import NEAR_ONE, SequenceModel
+from leakybayes.observers.sequences.dbm import DBM
+from leakybayes.parameters import Parameters, Search, parameter
+from leakybayes.search import Free
+from leakybayes.tasks.sequences import ChangePoint
+from leakybayes.trials import Trials
 
 GainRule = Literal["paper", "optimal"]
 
@@ -68,13 +76,25 @@ def paper_fixed_point(alpha: float, prior_gain: float) -> float:
     return 2 * alpha / (1 + math.sqrt(1 + 4 * alpha**2 * prior_gain * (1 - prior_gain)))
 
 
+_GAINS = ("recurrent_gain", "input_gain")
+_RECURRENT = Search(high=0.999999, starts=(0.1, 0.5, 0.75, 0.9, 0.97, 0.995), scale="logit")
+_INPUT = Search(starts=(0.003, 0.015, 0.05, 0.12, 0.25, 0.5), scale="logit")
+_STEP = Search(high=1.0, starts=(0.0, 0.01, 0.05, 0.2, 0.7), scale="logit", by_default=True)
+
+
 class LeakyIntegrator(SequenceModel):
     """The parameters that the EXP observer and its circuit share."""
 
-    alpha: float = parameter(0.7, "Assumed probability that the statistics stay", ge=0, le=1)
-    gains: GainRule = parameter("paper", "How α sets the two gains")
-    recurrent_gain: float | None = parameter(None, "β, in place of the one α sets", ge=0, lt=1)
-    input_gain: float | None = parameter(None, "κ, in place of the one α sets", ge=0, le=1)
+    alpha: float = parameter(
+        0.7, "Assumed probability that the statistics stay", ge=0, le=1, fit=NEAR_ONE
+    )
+    gains: GainRule = parameter("paper", "How α sets the two gains", synaptic=True)
+    recurrent_gain: float | None = parameter(
+        None, "β, in place of the one α sets", ge=0, lt=1, fit=_RECURRENT, synaptic=True
+    )
+    input_gain: float | None = parameter(
+        None, "κ, in place of the one α sets", ge=0, le=1, fit=_INPUT, synaptic=True
+    )
 
     @pydantic.model_validator(mode="after")
     def _learns(self) -> Self:
@@ -92,10 +112,67 @@ class LeakyIntegrator(SequenceModel):
             from_alpha.input if self.input_gain is None else self.input_gain,
         )
 
+    def formula(self) -> "LeakyIntegrator":
+        from leakybayes.observers.sequences.exp import EXP
+
+        return EXP(**{name: getattr(self, name) for name in LeakyIntegrator.model_fields})
+
+    def exact(self, task: Parameters | None = None) -> DBM:
+        return DBM(alpha=self.alpha, prior=self.prior)
+
+    def usual_task(self) -> ChangePoint:
+        return ChangePoint(alpha=self.alpha, prior=self.prior)
+
+    def optimum(self, truth: Model, swept: Collection[str]) -> dict[str, float]:
+        if not isinstance(truth, DBM) or truth.prior != self.prior or "prior" in swept:
+            return {}
+        if set(_GAINS) <= set(swept) and truth.alpha < 1:
+            return dict(zip(_GAINS, optimal_gains(truth.alpha, self.prior_gain), strict=True))
+        follows_alpha = not self._given_outright and not {"gains", *_GAINS} & set(swept)
+        return truth.optimum(truth, swept) if follows_alpha and self.gains == "optimal" else {}
+
+    def without_effect(self) -> dict[str, str]:
+        overruled = {"gains": "both gains are given"} if self._given_outright == _GAINS else {}
+        return super().without_effect() | overruled
+
+    def usual_free(self, trials: Trials) -> tuple[str, ...]:
+        return _GAINS if self._given_outright == _GAINS else super().usual_free(trials)
+
+    def free_parameters(
+        self, trials: Trials, names: Sequence[str] | None, others: Sequence[Free] = ()
+    ) -> tuple[Free, ...]:
+        if names and "alpha" in names and set(_GAINS) <= {*names, *self._given_outright}:
+            raise ParameterError("free: alpha has no effect when both gains are given or free")
+        return super().free_parameters(trials, names, others)
+
+    @property
+    def _given_outright(self) -> tuple[str, ...]:
+        return tuple(gain for gain in _GAINS if getattr(self, gain) is not None)
+
 
 class AdaptiveIntegrator(SequenceModel):
     """The parameters that the adaptive EXP observer and its circuit share."""
 
-    alpha: float = parameter(0.7, "α at the start of each sequence", ge=0, le=MAX_LEARNT_ALPHA)
-    gains: GainRule = parameter("paper", "How α sets the two gains, and so how it is learnt")
-    learning_rate: float = parameter(0.01, "ε, the step size of α's gradient descent", ge=0)
+    alpha: float = parameter(
+        0.7, "α at the start of each sequence", ge=0, le=MAX_LEARNT_ALPHA, fit=NEAR_ONE
+    )
+    gains: GainRule = parameter(
+        "paper", "How α sets the two gains, and so how it is learnt", synaptic=True
+    )
+    learning_rate: float = parameter(
+        0.01, "ε, the step size of α's gradient descent", ge=0, fit=_STEP
+    )
+
+    def formula(self) -> "AdaptiveIntegrator":
+        from leakybayes.observers.sequences.adaptive_exp import AdaptiveEXP
+
+        return AdaptiveEXP(
+            **{name: getattr(self, name) for name in AdaptiveIntegrator.model_fields}
+        )
+
+    def exact(self, task: Parameters | None = None) -> AdaptiveDBM:
+        """A model that learns α is judged against the observer that infers α."""
+        return AdaptiveDBM(prior=self.prior)
+
+    def usual_task(self) -> ChangePoint:
+        return ChangePoint(alpha=self.alpha, prior=self.prior)

@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from leakybayes.observers.timing.base import MagnitudeObserver
-from leakybayes.tasks.timing import Cost, QuadraticCost, Reproduction
+from leakybayes.tasks.timing import Reproduction
 
 Observer = TypeVar("Observer", bound=MagnitudeObserver)
 
@@ -27,21 +27,11 @@ def switch_observers(
     >>> round(float(observers["cost_sensitive"].policy(900) - observers["fixed"].policy(900)))
     -150
     """
-    fixed = ideal_observer(observer, before)
+    fixed, optimal = observer.knowing(before), observer.knowing(after)
     return {
-        "optimal": ideal_observer(observer, after),
+        "optimal": optimal,
         "prior_sensitive": fixed.replace(prior=after.prior),
-        "cost_sensitive": fixed.replace(cost=_untruncated(after.cost)),
+        "cost_sensitive": fixed.replace(cost=optimal.cost),
         "fixed": fixed,
         "linear": fixed.replace(linear_outside=fixed.measurement_range(FAMILIAR_SHARE)),
     }
-
-
-def ideal_observer(observer: Observer, task: Reproduction) -> Observer:
-    """Return an observer with this noise who knows the task's prior and cost."""
-    return observer.replace(prior=task.prior, cost=_untruncated(task.cost), linear_outside=None)
-
-
-def _untruncated(cost: Cost) -> Cost:
-    """As in the paper, policies ignore the floor of a quadratic reward, which is rarely reached."""
-    return cost.replace(truncate=False) if isinstance(cost, QuadraticCost) else cost

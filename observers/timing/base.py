@@ -1,6 +1,6 @@
 """The ideal observer of a magnitude: measure it, estimate it, produce it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,13 +9,22 @@ from numpy.typing import ArrayLike
 
 from leakybayes.errors import ParameterError, TrialsError, UnsupportedError
 from leakybayes.model import Model, Output, RunOptions
-from leakybayes.observers.timing.lapses import Lapses, with_lapses
+from leakybayes.observers.timing.lapses import LAPSE, Lapses, with_lapses
 from leakybayes.observers.timing.likelihood import Grid, log_densities, measurement_grid
 from leakybayes.observers.timing.noise import REACH, Noise
 from leakybayes.observers.timing.policy import Policy
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Parameters, parameter
+from leakybayes.search import Free
 from leakybayes.seeds import random_stream
-from leakybayes.tasks.timing import Cost, Empirical, Prior, QuadraticCost, Reproduction, payoffs
+from leakybayes.tasks.timing import (
+    Cost,
+    Empirical,
+    Gaussian,
+    Prior,
+    QuadraticCost,
+    Reproduction,
+    payoffs,
+)
 from leakybayes.tasks.timing.priors import normal_density
 from leakybayes.trials import Trials, TrialsLike
 
@@ -86,6 +95,66 @@ class MagnitudeObserver(Model):
         elif self.cost is not None:
             output.add("reward", self.cost.reward(responses, stimuli))
         return output
+
+    def knowing(self, task: Parameters | None) -> Self:
+        """Return this observer with a task's prior and cost for its beliefs.
+
+        As in the paper, the policy ignores a quadratic reward's floor, which is rarely reached.
+        """
+        if not isinstance(task, Reproduction):
+            return self
+        cost = task.cost
+        cost = cost.replace(truncate=False) if isinstance(cost, QuadraticCost) else cost
+        return self.replace(prior=task.prior, cost=cost, linear_outside=None)
+
+    def optimum(self, truth: Model, swept: Collection[str]) -> dict[str, float]:
+        """Return the swept beliefs that would make this observer the true one, if any do."""
+        if not isinstance(truth, MagnitudeObserver) or {"prior", "cost"} & set(swept):
+            return {}
+        known: dict[str, Any] = {"offset": truth.offset}
+        for belief, parts in (("prior", truth.prior), ("cost", truth.cost)):
+            known |= {f"{belief}.{name}": value for name, value in parts or ()}
+        true = {name: known[name] for name in swept if name in known}
+        try:
+            best = self.replace(**true)
+        except ParameterError:  # The true prior or cost is of another kind.
+            return {}
+        ours, theirs = ((o.prior, o.offset, o.cost.shift if o.cost else 0) for o in (best, truth))
+        return {k: v for k, v in true.items() if isinstance(v, float)} if ours == theirs else {}
+
+    def searches(self, trials: Trials) -> list[Free]:
+        """Return what can be fitted. Ranges in ms or degrees follow the size of the stimuli."""
+        (measurement, production), stimuli = self.noise_names, self.stimuli(trials)
+        centre, unit = float(stimuli.mean()), self.unit
+        spread = float(stimuli.std()) or abs(centre) / 10 or 1.0
+        if self.scalar:
+            means = (centre / 10, centre * 3)
+            offered = [
+                Free(measurement, 0.005, 1.5, scale="log"),
+                Free(production, 0.002, 1.5, scale="log"),
+                Free("offset", -2 * centre, 2 * centre, unit=unit),
+            ]
+        else:
+            means = (centre - 20 * spread, centre + 20 * spread)
+            offered = [
+                Free(measurement, spread / 50, spread * 50, scale="log", unit=unit),
+                Free(production, spread / 200, spread * 50, scale="log", unit=unit),
+                Free("offset", -20 * spread, 20 * spread, unit=unit),
+            ]
+        offered.append(LAPSE)
+        if isinstance(self.prior, Gaussian):
+            offered.append(Free("prior.mean", *means, unit=unit))
+            offered.append(Free("prior.sd", spread / 10, spread * 10, scale="log", unit=unit))
+        return offered
+
+    def usual_free(self, trials: Trials) -> tuple[str, ...]:
+        return (*self.noise_names, "offset", "lapse")
+
+    def usual_task(self) -> Reproduction | None:
+        return None if self.prior is None else self.task(prior=self.prior)
+
+    def with_prior(self, prior: Parameters | None) -> Self:
+        return self.replace(prior=prior)
 
     def policy(self, measurements: ArrayLike) -> np.ndarray:
         """Return the estimate that earns most for each measurement (Eq 3), plus `offset`."""

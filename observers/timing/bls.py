@@ -3,8 +3,10 @@
 from typing import ClassVar
 
 from leakybayes.observers.timing.base import MagnitudeObserver
-from leakybayes.parameters import parameter
+from leakybayes.parameters import Parameters, parameter
 from leakybayes.tasks.timing import ReadySetGo, Rotation
+
+LEAST_WM = 0.001
 
 
 class BLS(MagnitudeObserver):
@@ -24,8 +26,11 @@ class BLS(MagnitudeObserver):
     unit: ClassVar = "ms"
     task: ClassVar = ReadySetGo
 
-    wm: float = parameter(0.15, "Weber fraction of measurement", ge=0.001, le=2)
+    wm: float = parameter(0.15, "Weber fraction of measurement", ge=LEAST_WM, le=2)
     wp: float = parameter(0.1, "Weber fraction of production", ge=0, le=2)
+
+    def exact(self, task: Parameters | None = None) -> "BLS":
+        return BLS(wm=self.wm, wp=self.wp).knowing(task)
 
 
 class RotationObserver(MagnitudeObserver):
@@ -45,3 +50,6 @@ class RotationObserver(MagnitudeObserver):
 
     sigma_m: float = parameter(7.5, "SD of measurement", unit="degrees", gt=0)
     sigma_p: float = parameter(3.0, "SD of production", unit="degrees", ge=0)
+
+    def exact(self, task: Parameters | None = None) -> "RotationObserver":
+        return RotationObserver(sigma_m=self.sigma_m, sigma_p=self.sigma_p).knowing(task)

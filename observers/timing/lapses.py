@@ -5,10 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from leakybayes.search import Free
 from leakybayes.tasks.timing import Prior
 
 #: The share of lapses that come before Set, as a negative interval.
 EARLY_LAPSES = 0.05
+
+LAPSE = Free("lapse", 0.0, 0.5, starts=(0.005,), low_is_usual=True)
 
 
 class Lapses(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from leakybayes.errors import FileFormatError, ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.cells import is_number
+from leakybayes.tasks.reading.values import is_number
 from leakybayes.trials import RESTART_COLUMNS
 
 CATEGORY_ROLES = ("outcome", "choice")

@@ -10,9 +10,9 @@ import pandas as pd
 
 from leakybayes.errors import FileFormatError, ParameterError, TrialsError
 from leakybayes.tasks.reading import formats
-from leakybayes.tasks.reading.cells import as_labels, as_numbers, is_padded
 from leakybayes.tasks.reading.columns import LABEL_ROLES, NUMBER_ROLES, ROLES, ColumnMap, name_key
 from leakybayes.tasks.reading.table import Table, exclusion
+from leakybayes.tasks.reading.values import as_labels, as_numbers, is_padded
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

@@ -13,9 +13,9 @@ import pandas as pd
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.cells import label, map_distinct, match_key, number
 from leakybayes.tasks.reading.columns import ANSWER_ROLES, name_key
 from leakybayes.tasks.reading.table import Table
+from leakybayes.tasks.reading.values import label, map_distinct, match_key, number
 from leakybayes.trials import RESTART_COLUMNS
 
 Where = str | Sequence[str] | Mapping[str, object]

@@ -15,8 +15,8 @@ import pandas as pd
 from leakybayes.errors import FileFormatError, LeakyBayesError
 from leakybayes.files import load
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.cells import decimal_mark, is_padded, label
 from leakybayes.tasks.reading.columns import LABEL_ROLES, NUMBER_ROLES, ColumnMap
+from leakybayes.tasks.reading.values import decimal_mark, is_padded, label
 from leakybayes.trials import Trials
 
 SEPARATORS = (",", ";", "\t", "|", " ")

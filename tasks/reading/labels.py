@@ -9,10 +9,10 @@ import pandas as pd
 
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.cells import map_distinct, match_key
 from leakybayes.tasks.reading.columns import CATEGORY_ROLES, PROBABILITY_ROLES
 from leakybayes.tasks.reading.filters import as_texts
 from leakybayes.tasks.reading.table import Table
+from leakybayes.tasks.reading.values import map_distinct, match_key
 
 Categories = Sequence[object] | Mapping[str, Sequence[object]] | None
 

@@ -10,11 +10,11 @@ import pandas as pd
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError, TrialsError
 from leakybayes.tasks.reading import labels, units
-from leakybayes.tasks.reading.cells import MISSING_MARKS, is_number, map_distinct, match_key
 from leakybayes.tasks.reading.columns import ANSWER_ROLES, CATEGORY_ROLES, NUMBER_ROLES, ColumnMap
 from leakybayes.tasks.reading.files import Paths, find_files, join, read_file
 from leakybayes.tasks.reading.filters import Where, apply_conditions, as_texts, parse_where
 from leakybayes.tasks.reading.table import Table
+from leakybayes.tasks.reading.values import MISSING_MARKS, is_number, map_distinct, match_key
 from leakybayes.trials import RESTART_COLUMNS
 
 

@@ -44,9 +44,12 @@ def test_simulate_equals_python_and_prints_both_errors(shell):
     trials = lb.tasks.ChangePoint().sample(30, seed=4)
     run = lb.simulate(lb.circuits.ExpCircuit(neurons=200), trials, seed=4)
     assert lb.load("run.nc").equals(run)
-    for observer in (lb.observers.EXP(), lb.observers.DBM()):
+    for name, observer in {
+        "its formula": lb.observers.EXP(),
+        "exact Bayes": lb.observers.DBM(),
+    }.items():
         error = ((run.prediction - lb.simulate(observer, trials).prediction) ** 2).mean() ** 0.5
-        assert f"RMSE to {type(observer).__name__}: {float(error):.4f}" in said
+        assert f"RMSE to {name}: {float(error):.4g}" in said
 
 
 def test_simulate_reads_a_labs_file_and_says_what_it_left_out(shell):

@@ -16,9 +16,9 @@ from leakybayes.seeds import resolve_seed
 from leakybayes.trials import RESTART_COLUMNS, TrialsLike
 from leakybayes.validation.fitting.candidates import Candidate, candidate
 from leakybayes.validation.fitting.estimate import estimate
-from leakybayes.validation.fitting.groups import Group, label_codes
 from leakybayes.validation.fitting.likelihood import Likelihood
 from leakybayes.validation.fitting.study import Study
+from leakybayes.validation.fitting.subsets import Subset, label_codes
 
 MAX_FOLDS = 1000
 
@@ -92,7 +92,7 @@ def check_folds(folds: int) -> None:
         raise ParameterError(f"folds should be a whole number, 2 to {MAX_FOLDS:,} (got {folds!r})")
 
 
-def assign_folds(group: Group, folds: int) -> np.ndarray:
+def assign_folds(group: Subset, folds: int) -> np.ndarray:
     """Return each row's fold: -1 for rows that are not the group's own."""
     present = [column for column in RESTART_COLUMNS if column in group.trials]
     blocks = pd.factorize(label_codes(group.trials, present)[group.own])[0]
@@ -120,5 +120,5 @@ def hold_out(likelihood: Likelihood, fold: np.ndarray) -> HeldOut:
     return HeldOut(fold, terms, chances, converged)
 
 
-def _one_group(chosen: Candidate, folds: int, group: Group) -> HeldOut:
+def _one_group(chosen: Candidate, folds: int, group: Subset) -> HeldOut:
     return hold_out(chosen.likelihood(group.trials), assign_folds(group, folds))

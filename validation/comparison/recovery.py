@@ -26,9 +26,9 @@ from leakybayes.validation.comparison.summaries import Recovered, recovery_varia
 from leakybayes.validation.comparison.verb import Criterion, check_criterion, score
 from leakybayes.validation.fitting.candidates import Candidate
 from leakybayes.validation.fitting.estimate import estimate
-from leakybayes.validation.fitting.groups import Group
 from leakybayes.validation.fitting.participants import stated
 from leakybayes.validation.fitting.study import Study, rerun_arguments
+from leakybayes.validation.fitting.subsets import Subset
 
 MAX_REPEATS = 10_000
 
@@ -118,7 +118,7 @@ def rerun_recovery(result: xr.Dataset, trials: TrialsLike | None = None) -> xr.D
     return recover(from_stored(result), **rerun_arguments(result, trials))
 
 
-def _recover_group(plan: Plan, group: Group) -> Recovered:
+def _recover_group(plan: Plan, group: Subset) -> Recovered:
     chosen = list(plan.candidates.values())
     table, options = group.trials.table, chosen[0].options
     if plan.values is not None and (column := options.response or "response") not in table:

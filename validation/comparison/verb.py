@@ -25,9 +25,9 @@ from leakybayes.validation.comparison.rivals import (
 from leakybayes.validation.comparison.selection import random_effects
 from leakybayes.validation.fitting.candidates import Candidate
 from leakybayes.validation.fitting.estimate import Estimate, estimate
-from leakybayes.validation.fitting.groups import Group
 from leakybayes.validation.fitting.layout import Layout, Variable, estimate_variables
 from leakybayes.validation.fitting.study import Study, rerun_arguments
+from leakybayes.validation.fitting.subsets import Subset
 
 Criterion = Literal["bic", "aic", "cross_validation"]
 
@@ -139,7 +139,7 @@ def check_criterion(criterion: str, folds: int | None) -> None:
 
 
 def score(
-    candidates: Mapping[str, Candidate], folds: int | None, group: Group, only: int | None = None
+    candidates: Mapping[str, Candidate], folds: int | None, group: Subset, only: int | None = None
 ) -> Scores:
     """Fit every model to one group and, given `folds`, cross-validate it.
 

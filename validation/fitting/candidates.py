@@ -1,37 +1,42 @@
 """A model together with the way it is to be fitted."""
 
-import importlib
+import functools
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from leakybayes.circuits import Circuit, SequenceCircuit
 from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.model import Model
+from leakybayes.observers import SequenceModel
+from leakybayes.observers.timing import MagnitudeObserver
+from leakybayes.search import choose
 from leakybayes.simulation import check_model
 from leakybayes.trials import Trials
-from leakybayes.validation.fitting.free import choose
+from leakybayes.validation.fitting.baselines import Line, LineLikelihood
+from leakybayes.validation.fitting.circuits import (
+    SequenceCircuitLikelihood,
+    TimingCircuitLikelihood,
+)
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
-
-#: The first entry whose classes a model has names its likelihood, which loads only then.
-LIKELIHOODS = {
-    "Circuit SequenceModel": ("circuits", "SequenceCircuitLikelihood"),
-    "Circuit": ("circuits", "TimingCircuitLikelihood"),
-    "SequenceModel": ("sequences", "SequenceLikelihood"),
-    "Line": ("baselines", "LineLikelihood"),
-    "MagnitudeObserver": ("timing", "TimingLikelihood"),
-}
+from leakybayes.validation.fitting.sequences import SequenceLikelihood
+from leakybayes.validation.fitting.timing import TimingLikelihood
 
 
-def likelihood_class(model: Model) -> type[Likelihood]:
-    """Return the likelihood that fits this model."""
-    ancestors = {ancestor.__name__ for ancestor in type(model).__mro__}
-    for needed, (module, name) in LIKELIHOODS.items():
-        if ancestors >= set(needed.split()):
-            return getattr(importlib.import_module(f"{__package__}.{module}"), name)
+@functools.singledispatch
+def likelihood_of(model: Model) -> type[Likelihood]:
+    """Return the likelihood that fits a model. ``likelihood_of.register`` adds one for a class."""
     raise UnsupportedError(
         f"{type(model).__name__} has no likelihood; give fit one of your own with likelihood="
     )
+
+
+likelihood_of.register(SequenceModel, lambda model: SequenceLikelihood)
+likelihood_of.register(SequenceCircuit, lambda model: SequenceCircuitLikelihood)
+likelihood_of.register(Circuit, lambda model: TimingCircuitLikelihood)
+likelihood_of.register(MagnitudeObserver, lambda model: TimingLikelihood)
+likelihood_of.register(Line, lambda model: LineLikelihood)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,12 @@ class Candidate:
 
     model: Model
     options: FitOptions
-    kind: type[Likelihood]
+    #: The likelihood that the user gave in place of the model's.
+    given_kind: type[Likelihood] | None = None
+
+    @property
+    def kind(self) -> type[Likelihood]:
+        return self.given_kind or likelihood_of(self.model)
 
     def likelihood(self, trials: Trials) -> Likelihood:
         """Return the likelihood on these trials, with the user's bounds in force."""
@@ -60,13 +70,12 @@ class Candidate:
     def settings(self) -> dict[str, Any]:
         """Return the arguments of `fit` that made this candidate, for a result's provenance."""
         options = self.options
-        built_in = self.kind.__module__.startswith(f"{__package__}.")
         return {
             "free": options.free,
             "coding": options.coding,
             "bounds": dict(options.bounds),
             "simulations": options.simulations,
-            "likelihood": None if built_in else self.kind,
+            "likelihood": self.given_kind,
         }
 
 
@@ -85,4 +94,4 @@ def candidate(
     runs = checked.simulations
     if runs is not None and (not isinstance(runs, numbers.Integral) or runs < 2):
         raise ParameterError(f"simulations should be a whole number, 2 or more (got {runs!r})")
-    return Candidate(model, checked, likelihood or likelihood_class(model))
+    return Candidate(model, checked, likelihood)

@@ -12,14 +12,14 @@ import pandas as pd
 from leakybayes.errors import ParameterError
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel
+from leakybayes.observers.timing.lapses import LAPSE
+from leakybayes.search import Free
 from leakybayes.seeds import SEED_BITS
 from leakybayes.trials import Trials
-from leakybayes.validation.fitting.baselines import LAPSE, GaussianResponses
-from leakybayes.validation.fitting.free import Free, choose
+from leakybayes.validation.fitting.baselines import GaussianResponses
 from leakybayes.validation.fitting.lattice import Lattice, Simulation
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood, grid_peaks
 from leakybayes.validation.fitting.moments import response_moments
-from leakybayes.validation.fitting.ranges import offered_fields
 from leakybayes.validation.fitting.sequences import SequenceLikelihood
 
 #: By default a circuit is run this often at each node, or more often to make up `LEAST_TRIALS`.
@@ -28,18 +28,6 @@ LEAST_TRIALS = 2000
 MAX_RUNS = 32
 #: The lattice has 3ⁿ nodes about each point.
 MAX_SIMULATED_PARAMETERS = 3
-
-_TIMING_FIELDS = (
-    Free("wm", 0.005, 1.5, (0.07, 0.14, 0.28), "log"),
-    Free("wp", 0.002, 1.5, (0.05, 0.1, 0.2), "log"),
-    Free("noise", 0.001, 0.5, (0.01, 0.03), "log"),
-    Free("gain", 0.0, 18.0, (3.0, 6.0)),
-    Free("tonic", 0.72, 0.81, (0.76, 0.78)),
-)
-_TIMING_RATES = (
-    Free("cost_rate", 1e-4, 0.05, (0.002,), "log"),
-    Free("prior_rate", 1e-4, 0.5, (0.003,), "log"),
-)
 
 
 class Simulated(Likelihood):
@@ -121,8 +109,7 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
     """Each response is Gaussian, with the mean and SD that the circuit gives such a trial.
 
     This is a synthetic likelihood (Wood 2010). `offset` and `lapse` act after the circuit.
-    Free by default: those two with `wm` and `wp`. The Egger circuit frees `noise`, `gain`, `lapse`
-    and `tonic`, which does the work of an offset.
+    Both are free by default, beside the circuit's usual parameters.
     """
 
     def __init__(self, model: Model, trials: Trials, options: FitOptions) -> None:
@@ -130,13 +117,13 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
         trials.require(self.stimuli > 0, "stimulus", "an interval above 0 ms")
         self.model, self.trials, self.options = model, trials, options
         size = float(self.stimuli.mean())
-        after = (Free("offset", -2 * size, 2 * size, (0.0,), unit="ms"), LAPSE)
-        names = options.free
-        if names is None:
-            usual = [free.name for free in _TIMING_FIELDS if hasattr(model, free.name)]
-            names = (*usual, "lapse") if "tonic" in usual else (*usual, "offset", "lapse")
-        offered = [*offered_fields(model, _TIMING_FIELDS + _TIMING_RATES, names), *after]
-        chosen = choose(offered, names, type(model).__name__)
+        self.offset = Free("offset", -2 * size, 2 * size, (0.0,), unit="ms")
+        after = (self.offset, LAPSE)
+        added = after[1:] if model.shifts_responses else after
+        usual = (*model.usual_free(trials), *(free.name for free in added))
+        chosen = model.free_parameters(
+            trials, usual if options.free is None else options.free, after
+        )
         own = tuple(free for free in chosen if free not in after)
         self.parameters = own + tuple(free for free in chosen if free in after)
         self.build(own, self._moments, trials, options)
@@ -151,7 +138,7 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
         for index, point in enumerate(points):
             moments = self.single_run(point)
             for column, free in enumerate(self.parameters):
-                if free.name == "offset":
+                if column >= len(self.lattice.parameters) and free.name == self.offset.name:
                     point[column] = np.median((self.responses - moments[0])[use])
             heights[index] = self.log_density(*self._after_circuit(moments, point))[use].sum()
         return points[grid_peaks(heights)[:1]]
@@ -167,7 +154,8 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
         return output.faults + [f"the circuit misses trials ({missed:.0%})"] * int(missed > 0.01)
 
     def _offset_and_lapse(self, values: np.ndarray) -> tuple[float, float]:
-        named = {free.name: value for free, value in zip(self.parameters, values, strict=True)}
+        after = list(zip(self.parameters, values, strict=True))[len(self.lattice.parameters) :]
+        named = {free.name: value for free, value in after}
         return named.get("offset", 0.0), named.get("lapse", 0.0)
 
     def _after_circuit(
@@ -181,5 +169,5 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
 
     def _run(self, values: np.ndarray, seed: int) -> Output:
         names = [free.name for free in self.lattice.parameters]
-        circuit = self.model.replace(**dict(zip(names, values.tolist(), strict=False)))
+        circuit = self.model.with_values(dict(zip(names, values.tolist(), strict=False)))
         return circuit.run(self.trials, RunOptions(seed, self.options.engine))

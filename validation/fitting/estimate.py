@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leakybayes.errors import TrialsError
+from leakybayes.search import Free
 from leakybayes.validation.fitting.climb import climb
-from leakybayes.validation.fitting.free import Free
 from leakybayes.validation.fitting.intervals import Method, interval_ends
 from leakybayes.validation.fitting.likelihood import Likelihood
 from leakybayes.validation.fitting.surface import Surface
@@ -65,17 +65,14 @@ def estimate(
         low, high = interval_ends(surface, peak, intervals)
         errors = _simulation_errors(likelihood, use, peak.position)
     values = surface.values(peak.position)
-    # Most people do not lapse, and a flag for that would hide the bounds that matter.
-    no_lapses = np.array([free.name == "lapse" for free in likelihood.parameters], bool) & (
-        values == 0
-    )
+    usual = np.array([free.low_is_usual for free in likelihood.parameters], bool) & (values == 0)
     return Estimate(
         parameters=likelihood.parameters,
         column=likelihood.column,
         values=values,
         low=surface.values(low),
         high=surface.values(high),
-        at_bound=((peak.position <= surface.low) & ~no_lapses) | (peak.position >= surface.high),
+        at_bound=((peak.position <= surface.low) & ~usual) | (peak.position >= surface.high),
         log_likelihood=peak.height,
         converged=converged,
         n_trials=int(use.sum()),

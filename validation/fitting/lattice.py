@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from leakybayes.search import Free
 from leakybayes.seeds import derive_seed
-from leakybayes.validation.fitting.free import Free
 
 #: The greatest distance between nodes on a log or logit scale, and the fewest cells on any.
 SPACING = {"log": 0.2, "logit": 0.25, "linear": math.inf}

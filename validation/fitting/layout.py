@@ -11,7 +11,7 @@ import xarray as xr
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.simulation import storable
 from leakybayes.validation.fitting.estimate import Estimate
-from leakybayes.validation.fitting.groups import Group
+from leakybayes.validation.fitting.subsets import Subset
 
 MAX_CELLS = 1_000_000
 SIMULATION_ERROR = "_simulation_error"
@@ -22,7 +22,7 @@ Variable = tuple[tuple[str, ...], np.ndarray, dict[str, str]]
 class Layout:
     """One dimension for each grouping column. Combinations with no trials are left empty."""
 
-    def __init__(self, by: tuple[str, ...], groups: Sequence[Group]) -> None:
+    def __init__(self, by: tuple[str, ...], groups: Sequence[Subset]) -> None:
         self.dims = by or ("subject",)
         self.coords: dict[str, np.ndarray] = {}
         places = []

@@ -10,8 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from leakybayes.model import Engine, Model
+from leakybayes.search import Free
 from leakybayes.trials import Trials
-from leakybayes.validation.fitting.free import Free
 
 MAX_PEAKS = 4
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from leakybayes.errors import ParameterError
 from leakybayes.model import Model
+from leakybayes.search import choose
 from leakybayes.seeds import random_stream, resolve_seed
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.fitting.candidates import candidate
-from leakybayes.validation.fitting.free import choose
-from leakybayes.validation.fitting.groups import grouping, split
 from leakybayes.validation.fitting.likelihood import Likelihood
+from leakybayes.validation.fitting.subsets import grouping, split
 
 
 def simulate_responses(

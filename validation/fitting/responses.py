@@ -8,8 +8,8 @@ import numpy as np
 
 from leakybayes.errors import TrialsError
 from leakybayes.observers.sequences.choice import choice_log_probabilities, draw_choices
+from leakybayes.search import Free
 from leakybayes.trials import Trials
-from leakybayes.validation.fitting.free import Free
 from leakybayes.validation.fitting.likelihood import normal_log_density
 
 
@@ -79,7 +79,7 @@ class Choice(ResponseModel):
         return draw_choices(belief, values[0], rng).astype(float)
 
 
-class Report(ResponseModel):
+class ProbabilityReport(ResponseModel):
     """The probability of category 1, with Gaussian noise of SD `report_sd`."""
 
     parameters = (Free("report_sd", 1e-4, 2.0, scale="log"),)
@@ -142,6 +142,6 @@ class ReactionTime(ResponseModel):
 REPORTS = ("report", "updated_report")
 RESPONSE_MODELS: dict[str, type[ResponseModel]] = {
     "choice": Choice,
-    **dict.fromkeys(REPORTS, Report),
+    **dict.fromkeys(REPORTS, ProbabilityReport),
     "reaction_time": ReactionTime,
 }

@@ -11,7 +11,6 @@ from leakybayes.observers.sequences.choice import choice_log_probabilities
 from leakybayes.parameters import unknown_name
 from leakybayes.trials import Trials
 from leakybayes.validation.fitting.coding import RepetitionCoding
-from leakybayes.validation.fitting.learners import free_parameters, with_values
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood, grid_peaks
 from leakybayes.validation.fitting.responses import RESPONSE_MODELS, Choice
 
@@ -29,7 +28,7 @@ class SequenceLikelihood(Likelihood):
         kind = RESPONSE_MODELS[self.column]
         own = {free.name for free in kind.parameters}
         names = options.free and [name for name in options.free if name not in own]
-        learner = free_parameters(model, names)
+        learner = model.free_parameters(trials, names)
         self.parameters, self.split = learner + kind.parameters, len(learner)
 
         if options.coding not in CODINGS:
@@ -98,7 +97,7 @@ class SequenceLikelihood(Likelihood):
 
     def _learner(self, values: np.ndarray) -> SequenceModel:
         names = [free.name for free in self.parameters[: self.split]]
-        return with_values(self.model, dict(zip(names, values.tolist(), strict=False)))
+        return self.model.with_values(dict(zip(names, values.tolist(), strict=False)))
 
     def _run(self, values: np.ndarray, seed: int) -> Output:
         return self._learner(values).run(self.seen, RunOptions(seed, self.options.engine))

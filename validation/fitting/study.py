@@ -1,4 +1,4 @@
-"""Work done on every group of a table: what `fit`, `compare` and `recover` share."""
+"""Fitting each subject apart, on any number of workers, for `fit`, `compare` and `recover`."""
 
 import concurrent.futures
 import functools
@@ -17,9 +17,9 @@ from leakybayes.progress import progress_bar
 from leakybayes.provenance import provenance, stored
 from leakybayes.trials import RESTART_COLUMNS, Trials, TrialsLike
 from leakybayes.validation.fitting.candidates import Candidate
-from leakybayes.validation.fitting.groups import Group, grouping, split
 from leakybayes.validation.fitting.layout import Layout
 from leakybayes.validation.fitting.responses import RESPONSE_MODELS
+from leakybayes.validation.fitting.subsets import Subset, grouping, split
 
 Result = TypeVar("Result")
 
@@ -46,7 +46,9 @@ class Study:
         self.layout = Layout(self.by, self.groups)
         self.workers, self.executor, self.progress = workers, executor, progress
 
-    def each_group(self, work: Callable[[Group], Result], label: str) -> list[Result | TrialsError]:
+    def each_group(
+        self, work: Callable[[Subset], Result], label: str
+    ) -> list[Result | TrialsError]:
         """Do `work` on every group. A group's bad trials are its result, unless all groups fail."""
         finished = {}
         guarded = functools.partial(_guarded, work)
@@ -117,7 +119,7 @@ def quietly() -> warnings.catch_warnings:
     return warnings.catch_warnings(action="ignore", category=LeakyBayesWarning)
 
 
-def _guarded(work: Callable[[Group], Result], group: Group) -> Result | TrialsError:
+def _guarded(work: Callable[[Subset], Result], group: Subset) -> Result | TrialsError:
     try:
         return work(group)
     except TrialsError as error:

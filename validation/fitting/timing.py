@@ -12,12 +12,12 @@ from leakybayes.observers.timing.lapses import with_lapses
 from leakybayes.observers.timing.likelihood import log_densities, measurement_grid
 from leakybayes.observers.timing.noise import Noise
 from leakybayes.observers.timing.policy import Policy
+from leakybayes.search import choose
 from leakybayes.seeds import SEED_BITS
 from leakybayes.tasks.timing import Gaussian
 from leakybayes.trials import Trials
-from leakybayes.validation.fitting.free import choose
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
-from leakybayes.validation.fitting.timing_starts import first_guess, offered_parameters
+from leakybayes.validation.fitting.timing_starts import first_guess
 
 #: Scores of a prior's parameters are differences over this share of their range.
 PRIOR_STEP = 1e-5
@@ -49,10 +49,9 @@ class TimingLikelihood(Likelihood):
         if model.scalar and answers.any() and (answers < self.stimuli.min() / 50).mean() > 0.9:
             raise TrialsError("the responses are under 1/50 of the stimuli: both should be in ms")
         #: The parameters with analytic scores, in the order that `with_lapses` gives them.
-        self.usual = (*model.noise_names, "offset", "lapse")
-        names = self.usual if options.free is None else options.free
-        offered = offered_parameters(model, self.stimuli)
-        self.parameters = choose(offered, names, type(model).__name__)
+        self.usual = MagnitudeObserver.usual_free(model, trials)
+        names = model.usual_free(trials) if options.free is None else options.free
+        self.parameters = choose(model.searches(trials), names, type(model).__name__)
         self._parts = self._split(model)
 
     def log_likelihoods(self, values: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Where the search for a timing observer's parameters may go, and where it starts."""
+"""Where the search for a timing observer's parameters starts."""
 
 import math
 
@@ -8,40 +8,10 @@ from leakybayes.observers.timing import MagnitudeObserver
 from leakybayes.observers.timing.noise import Noise
 from leakybayes.observers.timing.policy import Policy
 from leakybayes.tasks.timing import Gaussian
-from leakybayes.validation.fitting.free import Free
 
 MAD_TO_SD = 1.4826
 #: The policy is read at this many stimuli to guess the offset.
 KNOTS = 16
-
-
-def offered_parameters(model: MagnitudeObserver, stimuli: np.ndarray) -> list[Free]:
-    """Return what can be fitted. Ranges in ms or degrees follow the size of the stimuli."""
-    measurement, production = model.noise_names
-    centre, unit = float(stimuli.mean()), model.unit
-    spread = float(stimuli.std()) or abs(centre) / 10 or 1.0
-    if model.scalar:
-        offered = [
-            Free(measurement, 0.005, 1.5, scale="log"),
-            Free(production, 0.002, 1.5, scale="log"),
-            Free("offset", -2 * centre, 2 * centre, unit=unit),
-        ]
-    else:
-        offered = [
-            Free(measurement, spread / 50, spread * 50, scale="log", unit=unit),
-            Free(production, spread / 200, spread * 50, scale="log", unit=unit),
-            Free("offset", -20 * spread, 20 * spread, unit=unit),
-        ]
-    offered.append(Free("lapse", 0.0, 0.5))
-    if isinstance(model.prior, Gaussian):
-        means = (
-            (centre / 10, centre * 3)
-            if model.scalar
-            else (centre - 20 * spread, centre + 20 * spread)
-        )
-        offered.append(Free("prior.mean", *means, unit=unit))
-        offered.append(Free("prior.sd", spread / 10, spread * 10, scale="log", unit=unit))
-    return offered
 
 
 def first_guess(

@@ -15,11 +15,11 @@ from leakybayes.seeds import resolve_seed
 from leakybayes.trials import TrialsLike
 from leakybayes.validation.fitting.candidates import Candidate, candidate
 from leakybayes.validation.fitting.estimate import Estimate, estimate
-from leakybayes.validation.fitting.groups import Group
 from leakybayes.validation.fitting.intervals import Method
 from leakybayes.validation.fitting.layout import estimate_variables
 from leakybayes.validation.fitting.likelihood import Likelihood
 from leakybayes.validation.fitting.study import Study, rerun_arguments
+from leakybayes.validation.fitting.subsets import Subset
 
 
 def fit(
@@ -113,5 +113,5 @@ def rerun_fit(result: xr.Dataset, trials: TrialsLike | None = None) -> xr.Datase
     return fit(stored(result, "model"), **rerun_arguments(result, trials))
 
 
-def _fit_group(chosen: Candidate, intervals: Method, group: Group) -> Estimate:
+def _fit_group(chosen: Candidate, intervals: Method, group: Subset) -> Estimate:
     return estimate(chosen.likelihood(group.trials), group.own, intervals=intervals)

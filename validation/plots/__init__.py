@@ -1,4 +1,4 @@
-"""Figures: one style, shared pieces, and `plot` for any result."""
+"""Figures: one style, shared pieces, and the figures of a simulation."""
 
 from leakybayes.validation.plots.drawing import (
     heat_map,
@@ -10,7 +10,6 @@ from leakybayes.validation.plots.drawing import (
     reference_line,
 )
 from leakybayes.validation.plots.style import BLACK, COLOURS, GREY, StyledFigure, new_figure
-from leakybayes.validation.plots.verb import plot
 
 __all__ = [
     "BLACK",
@@ -23,7 +22,6 @@ __all__ = [
     "letter_panels",
     "mean_band",
     "new_figure",
-    "plot",
     "raster",
     "reference_line",
 ]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from leakybayes.circuits.circuit import Circuit
 from leakybayes.circuits.network import Group, Network, Projection, Values, names_in
+from leakybayes.discovery import parameter_table
 from leakybayes.model import Model
-from leakybayes.validation.discovery import parameter_table
 from leakybayes.validation.report.sections import Section, Table
 
 

@@ -3,22 +3,19 @@
 import base64
 import math
 import numbers
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 import pandas as pd
 
 from leakybayes.validation.report.checks import Check
 from leakybayes.validation.report.model_tables import describe_models
-from leakybayes.validation.report.sections import Figure, Table
-
-if TYPE_CHECKING:
-    from leakybayes.validation.report.report import Report
+from leakybayes.validation.report.sections import Figure, Section, Table
 
 
-def render_page(report: "Report") -> str:
-    """Return the page's HTML."""
+def render_page(sections: Sequence[Section], seed: int, **fields: object) -> str:
+    """Return the page's HTML. The sections' models are described as they are at this `seed`."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -31,9 +28,8 @@ def render_page(report: "Report") -> str:
         "figure": lambda block: isinstance(block, Figure),
         "table": lambda block: isinstance(block, Table),
     }
-    models = [model for section in report.sections for model in section.models]
-    descriptions = describe_models(models, report.settings.get("seed") or 0)
-    return environment.get_template("page.html").render(report=report, descriptions=descriptions)
+    descriptions = describe_models([model for part in sections for model in part.models], seed)
+    return environment.get_template("page.html").render(**fields, descriptions=descriptions)
 
 
 def format_measured(check: Check) -> str:

@@ -41,8 +41,8 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether no check failed."""
-        return all(check.status != "fail" for check in self.checks)
+        """Whether something was checked, and no check failed."""
+        return {check.status for check in self.checks} - {"not applicable"} == {"pass"}
 
     @property
     def verdict(self) -> str:
@@ -64,7 +64,7 @@ class Report:
         results = {
             "format_version": FORMAT_VERSION,
             "title": self.title,
-            "passed": self.passed,
+            "passed": self.passed if checks else None,
             "checks": checks,
             "settings": self.settings,
             "versions": self.versions,
@@ -83,7 +83,10 @@ class Report:
                 write_csv(block.rows, folder / "tables" / f"{_stem(block.name, stems)}.csv")
         results = json.dumps(self.to_plain(), indent=1, allow_nan=False)
         write_text(results + "\n", folder / "results.json")
-        write_text(render_page(self), folder / "index.html")
+        write_text(
+            render_page(self.sections, self.settings.get("seed") or 0, report=self),
+            folder / "index.html",
+        )
         return folder / "index.html"
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from leakybayes.model import Engine, Model
 from leakybayes.seeds import derive_seed
+from leakybayes.trials import Trials
 from leakybayes.validation.report import Section
 
 
@@ -24,13 +25,15 @@ class SuiteOptions:
     engine: Engine = "fast"
     #: How many processes this part may use.
     workers: int = 1
+    #: The user's trials, for the checks that need no knowledge of the task.
+    trials: Trials | None = None
 
     def seeds(self, purpose: str, count: int) -> list[int]:
         """Return `count` seeds that no other purpose shares."""
         return [derive_seed(self.seed, purpose, repeat) for repeat in range(count)]
 
 
-#: A module-level function, independent of the suite's other parts.
+#: Writes some sections, independently of the suite's other parts.
 Part = Callable[[SuiteOptions], Sequence[Section]]
 
 
@@ -42,4 +45,4 @@ class Suite:
     summary: str
     parts: Sequence[Part]
     #: Which of these options it reads. `validate` refuses the others.
-    takes: Sequence[Literal["data", "model"]] = ()
+    takes: Sequence[Literal["data", "model", "trials"]] = ()

@@ -15,14 +15,18 @@ from leakybayes.parameters import unknown_name
 from leakybayes.progress import progress_bar
 from leakybayes.seeds import resolve_seed
 from leakybayes.simulation import check_model
+from leakybayes.tasks.task import Task
+from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.report import Report, Section, check_report_folder
 from leakybayes.validation.suites.contract import Part, Suite, SuiteOptions
 
 SUITES = ("circuits", "ryali2018", "sohn2021", "rl")
+DRAWN_TRIALS = 100
 
 
 def validate(
     model: Model | None = None,
+    trials: TrialsLike | Task | None = None,
     *,
     suite: str = "circuits",
     output: PathLike | None = None,
@@ -39,6 +43,9 @@ def validate(
     ----------
     model
         Your own model, to check in place of the built-in ones. Checks that do not apply say so.
+    trials
+        A table or a task, for the checks that any circuit gets. A model that predicts outcomes or
+        reproduces intervals needs none. A report in which nothing was checked is not a pass.
     suite
         ``"circuits"``, ``"ryali2018"``, ``"sohn2021"`` or ``"rl"``.
     output
@@ -64,19 +71,25 @@ def validate(
         raise ParameterError(unknown_name("engine", engine, get_args(Engine)))
     check_workers(workers, None)
     chosen = load_suite(suite)
-    for name, value in (("model", model), ("data", data)):
+    for name, value in (("model", model), ("data", data), ("trials", trials)):
         if value is not None and name not in chosen.takes:
             raise ParameterError(f"the {suite} suite takes no {name}")
+    if trials is not None and model is None:
+        raise ParameterError("trials are for a model of your own: name one")
     if data is not None and not Path(data).exists():
         raise FileNotFoundError(f"data: there is no folder {data}")
     if output is not None:
         check_report_folder(output)
 
     seed = resolve_seed(seed)
-    options = SuiteOptions(
-        seed, quick, None if data is None else Path(data), model, engine, workers
+    trials = trials.sample(DRAWN_TRIALS, seed=seed) if isinstance(trials, Task) else trials
+    folder, table = (
+        None if data is None else Path(data),
+        None if trials is None else Trials.of(trials),
     )
+    options = SuiteOptions(seed, quick, folder, model, engine, workers, table)
     sections = _run_parts(chosen.parts, options, f"Validating {suite}", progress)
+    sections += [Section("Model", models=[model])] if model else []
     settings = {"suite": suite, "model": model, "seed": seed, "engine": engine, "quick": quick}
     title = chosen.title if model is None else f"Validation of {type(model).__name__}"
     report = Report(title, chosen.summary, sections, settings)

@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -13,22 +14,22 @@ import xarray as xr
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError
 from leakybayes.files import PathLike
-from leakybayes.model import Engine, Model, Output
+from leakybayes.model import Engine, Model, Output, RunOptions
 from leakybayes.parallel import check_workers, run_jobs, width
-from leakybayes.parameters import Parameters, unknown_name
+from leakybayes.parameters import Declared, Parameters, unknown_name
 from leakybayes.progress import progress_bar
 from leakybayes.provenance import provenance
 from leakybayes.seeds import resolve_seed
 from leakybayes.simulation import check_model, names_to_record
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials, TrialsLike
+from leakybayes.validation.measures import Measure, Run
 from leakybayes.validation.sweeps import fingerprint
-from leakybayes.validation.sweeps.cells import OK, Batch, Runner
-from leakybayes.validation.sweeps.estimate import Estimate, estimate
-from leakybayes.validation.sweeps.metrics import Metrics, choose_metrics, optima, resolve_metrics
+from leakybayes.validation.sweeps.batching import Batcher
+from leakybayes.validation.sweeps.forecast import Forecast, estimate
+from leakybayes.validation.sweeps.metrics import Metrics, choose_metrics, optimum, resolve_metrics
 from leakybayes.validation.sweeps.results import Results
-from leakybayes.validation.sweeps.runs import Run
-from leakybayes.validation.sweeps.schedule import Schedule
+from leakybayes.validation.sweeps.runner import OK, Batch, Runner
 from leakybayes.validation.sweeps.space import TASK, Space, names_of
 from leakybayes.validation.sweeps.store import Store, identity
 
@@ -70,9 +71,10 @@ class Sweep:
         if seed is None and self.store and (found := self.store.layout()) is not None:
             seed = int(found.attrs["seed"])
         seed = resolve_seed(seed)
-        space = Space(parameters, samples, repeats, seed)
-
         task = trials if isinstance(trials, Task) else None
+        declared = functools.partial(_declared, model=model, task=task)
+        space = Space(parameters, samples, repeats, seed, lambda name: declared(name).synaptic)
+
         if isinstance(trials, Task):
             n_trials = DEFAULT_TRIALS if n_trials is None else n_trials
             table = Trials(trials.sample(n_trials, seed=seed))
@@ -80,8 +82,9 @@ class Sweep:
             raise ParameterError("n_trials applies to a task; these trials are already drawn")
         else:
             table = Trials.of(trials)
-        units = {name: _unit(name, model, task) for name in space.names}
-        example = Run(model, table, Output(), seed, task, exact)
+        units = {name: unit for name in space.names if (unit := declared(name).unit)}
+        landmarks = _landmark_models(model, space)
+        example = Run(model, table, Output(), RunOptions(seed, engine, record), task, exact)
         chosen = choose_metrics(metrics, example)
         if taken := chosen.keys() & {*space.names, *space.sizes, "seed", "status"}:
             raise ParameterError(f"metrics: the result already has a {min(taken)!r}; rename it")
@@ -90,15 +93,16 @@ class Sweep:
             source=task or table,
             n_trials=n_trials or len(table),
             space=space,
-            metrics=resolve_metrics(chosen, example),
+            metrics={},
             engine=engine,
             record=record,
             exact=exact,
         )
+        self.runner.metrics = resolve_metrics(chosen, example, lambda: self.runner.run(0))
 
         self.layout = space.coordinates()
         for name in units.keys() & self.layout.coords.keys():
-            self.layout[name].attrs = units[name]
+            self.layout[name].attrs = {"units": units[name]}
         swept = list(space.parameters.values())
         self.layout.attrs = provenance(
             "sweep",
@@ -115,9 +119,10 @@ class Sweep:
             record=record,
             code=fingerprint.code_digest(model, task, exact, swept, *chosen.values()),
         )
-        self._describe(optima(chosen, example, space.names))
+        fixed_task = not any(axis.of_task for axis in space.axes)
+        self._describe(lambda m: optimum(m, example, landmarks, space.names) if fixed_task else {})
 
-    def estimate(self, *, workers: int = 1) -> Estimate:
+    def estimate(self, *, workers: int = 1) -> Forecast:
         """Time a few cells, and say what the rest will take. Nothing is written."""
         check_workers(workers, None)
         return estimate(self.runner, self._so_far(), workers)
@@ -131,17 +136,17 @@ class Sweep:
         if self.store:
             self.store.create(self.layout)
         if left := int((~results.done).sum()):
-            schedule = Schedule(results.done, len(self.runner.metrics), width(workers, executor))
+            batcher = Batcher(results.done, len(self.runner.metrics), width(workers, executor))
             finished = run_jobs(
                 dataclasses.replace(self.runner),  # A copy, so that this one stays small to send.
-                schedule,
+                batcher,
                 workers=min(workers, max(left, 2)),  # One alone would mean this process.
                 executor=executor,
-                on_crash=schedule.crashed,
+                on_crash=batcher.crashed,
             )
             with contextlib.closing(finished), progress_bar("Sweep", left, show=progress) as bar:
                 for _, (job, batch) in finished:
-                    schedule.report(job, batch)
+                    batcher.report(job, batch)
                     if batch.cells:
                         self._keep(batch, results)
                         bar(len(batch.cells))
@@ -171,14 +176,14 @@ class Sweep:
                 ) from error
         results.add(batch)
 
-    def _describe(self, best_at: Mapping[str, Mapping[str, float]]) -> None:
+    def _describe(self, best_at: Callable[[Measure], Mapping[str, float]]) -> None:
         """Add what a store needs to rebuild and plot the result without the model."""
         space, attrs = self.runner.space, self.layout.attrs
         metrics = {}
         for name, metric in self.runner.metrics.items():
             described = {"long_name": metric.label, "units": metric.unit, "best": metric.best}
-            if name in best_at:
-                described["optimum"] = json.dumps(best_at[name])
+            if best := best_at(metric):
+                described["optimum"] = json.dumps(best)
             metrics[name] = {key: text for key, text in described.items() if text}
         shape = {"dims": list(space.sizes), "order": space.order, "metrics": metrics}
         sampled = [np.array(axis.values).tobytes() for axis in space.axes if axis.dim == "sample"]
@@ -186,8 +191,8 @@ class Sweep:
         attrs["layout"] = json.dumps(shape)
 
 
-def _unit(path: str, model: Model, task: Task | None) -> dict[str, str]:
-    """Return the attributes of a swept parameter's coordinate, refusing a name that is none."""
+def _declared(path: str, model: Model, task: Task | None) -> Declared:
+    """Return what a swept parameter declares, refusing a name that is none."""
     if path.startswith(TASK) and task is None:
         raise ParameterError(f"to sweep {path!r}, give a task in place of its trials")
     if task and path in type(task).model_fields.keys() - type(model).model_fields.keys():
@@ -199,5 +204,18 @@ def _unit(path: str, model: Model, task: Task | None) -> dict[str, str]:
             raise ParameterError(
                 f"{type(part).__name__}: {unknown_name('parameter', name, fields)}"
             )
-        extra, part = fields[name].json_schema_extra, getattr(part, name)
-    return {"units": str(extra["unit"])} if isinstance(extra, dict) and extra.get("unit") else {}
+        declared, part = part.declared(name), getattr(part, name)
+    return declared
+
+
+def _landmark_models(model: Model, space: Space) -> list[Model]:
+    """Build a few of the cells' models, and refuse a parameter that changes none of them."""
+    models = []
+    for changes in space.landmarks():
+        with contextlib.suppress(ParameterError):  # Such a cell fails alone, when it runs.
+            models.append(model.replace(**changes))
+    reasons = [each.without_effect() for each in models]
+    for name in space.names:
+        if reasons and all(name in found for found in reasons):
+            raise ParameterError(f"sweeping {name!r} would change nothing: {reasons[0][name]}")
+    return models

@@ -18,8 +18,8 @@ from matplotlib.ticker import MaxNLocator
 from leakybayes.errors import ParameterError
 from leakybayes.parameters import unknown_name
 from leakybayes.validation import plots
-from leakybayes.validation.sweeps.cells import OK
 from leakybayes.validation.sweeps.results import swept_names
+from leakybayes.validation.sweeps.runner import OK
 
 MAX_HEAT_MAPS = 3
 PANELS_IN_A_ROW = 3

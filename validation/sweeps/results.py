@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from leakybayes.validation.sweeps.cells import FAILED, OK, PENDING, Batch
+from leakybayes.validation.sweeps.runner import FAILED, OK, PENDING, Batch
 
 
 class Results:

@@ -1,7 +1,7 @@
 """The cells of a sweep: a grid, Sobol samples, or a grid of them, times the repeats."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -15,6 +15,7 @@ from leakybayes.seeds import derive_seed, random_stream
 
 MAX_CELLS = 10_000_000
 LONGEST_LABEL = 60
+LANDMARKS = 5
 TASK = "task."
 
 #: A name such as ``"prior.mean"`` or ``"task.alpha"``, or several that take the same values.
@@ -60,15 +61,24 @@ class Axis:
     dim: str
     values: list[Any]
 
+    @property
+    def of_task(self) -> bool:
+        return any(name.startswith(TASK) for name in self.names)
+
 
 class Space:
-    """Cells numbered in the order they run: by repeat, then task, then model, with gains last.
+    """Cells numbered in the order they run: by repeat, then task, then model, with weights last.
 
     Neighbours so share their trials, their exact observer and a circuit's tuned populations.
     """
 
     def __init__(
-        self, parameters: Mapping[Key, Any], samples: int | None, repeats: int, seed: int
+        self,
+        parameters: Mapping[Key, Any],
+        samples: int | None,
+        repeats: int,
+        seed: int,
+        synaptic: Callable[[str], bool],
     ) -> None:
         if not isinstance(parameters, Mapping):
             raise TypeError(
@@ -104,9 +114,13 @@ class Space:
         if repeated := {name for name in self.names if self.names.count(name) > 1}:
             raise ParameterError(f"{min(repeated)!r} is swept twice")
         self.seeds = [seed, *(derive_seed(seed, "repeat", k) for k in range(1, repeats))]
-        self.order = ["repeat", *dict.fromkeys(a.dim for a in sorted(self.axes, key=_cheapness))]
+
+        def cheapness(axis: Axis) -> int:
+            return 0 if axis.of_task else 1 + all(map(synaptic, axis.names))
+
+        self.order = ["repeat", *dict.fromkeys(a.dim for a in sorted(self.axes, key=cheapness))]
         #: The dimensions along which a task's trials differ.
-        self.trial_dims = ["repeat", *(a.dim for a in self.axes if _cheapness(a) == 0)]
+        self.trial_dims = ["repeat", *(a.dim for a in self.axes if a.of_task)]
         shape = [self.sizes[dim] for dim in self.order]
         self._strides = {dim: math.prod(shape[k + 1 :]) for k, dim in enumerate(self.order)}
 
@@ -121,6 +135,13 @@ class Space:
             for axis in self.axes
             for name in axis.names
         }
+
+    def landmarks(self) -> Iterator[dict[str, Any]]:
+        """Yield the model's values in the first cell, and in a few along each axis from it."""
+        for axis in self.axes:
+            for index in np.unique(np.linspace(0, len(axis.values) - 1, LANDMARKS, dtype=int)):
+                changes = self.changes(0) | dict.fromkeys(axis.names, axis.values[index])
+                yield {name: v for name, v in changes.items() if not name.startswith(TASK)}
 
     def coordinates(self) -> xr.Dataset:
         """Return an empty Dataset with the swept values and each repeat's seed."""
@@ -144,12 +165,6 @@ def names_of(key: Key) -> tuple[str, ...]:
 
 def _dim(key: Key, values: object) -> str:
     return "sample" if isinstance(values, Range) else names_of(key)[0]
-
-
-def _cheapness(axis: Axis) -> int:
-    if any(name.startswith(TASK) for name in axis.names):
-        return 0
-    return 2 if all("gain" in name for name in axis.names) else 1
 
 
 def _count(name: str, value: object) -> int:

@@ -15,8 +15,8 @@ import xarray as xr
 
 from leakybayes.errors import FileFormatError, LeakyBayesWarning
 from leakybayes.files import PathLike, atomic_path, load, save
-from leakybayes.validation.sweeps.cells import Batch
 from leakybayes.validation.sweeps.results import Results
+from leakybayes.validation.sweeps.runner import Batch
 
 LAYOUT = "layout.nc"
 BATCHES = "batches"

@@ -9,7 +9,6 @@ import pandas as pd
 
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.observers.timing import BLS, MagnitudeObserver, RotationObserver
-from leakybayes.observers.timing.alternatives import ideal_observer
 from leakybayes.tasks.timing import (
     Empirical,
     MetamerSchedule,
@@ -129,7 +128,7 @@ class Experiment:
     def fit(self, epoch: Epoch, *, intervals: bool = True) -> tuple[MagnitudeObserver, Estimate]:
         """Fit the noise and offset of an observer who knows the epoch's prior and cost."""
         kind = RotationObserver if isinstance(epoch.task, Rotation) else BLS
-        model = ideal_observer(kind(), epoch.task)
+        model = kind().knowing(epoch.task)
         options = FitOptions(free=None if self.lapses else (*kind.noise_names, "offset"))
         try:
             likelihood = TimingLikelihood(model, Trials(epoch.trials), options)

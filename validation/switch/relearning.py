@@ -10,11 +10,11 @@ import xarray as xr
 from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.observers.timing import BLS
 from leakybayes.observers.timing.noise import Noise
+from leakybayes.search import Free
 from leakybayes.seeds import random_stream
 from leakybayes.tasks.timing import MetamerSchedule, QuadraticCost
 from leakybayes.tasks.timing.priors import normal_density
 from leakybayes.validation.fitting.estimate import estimate
-from leakybayes.validation.fitting.free import Free
 from leakybayes.validation.fitting.likelihood import grid_peaks
 from leakybayes.validation.switch.beliefs import BeliefLikelihood, Beliefs
 from leakybayes.validation.switch.experiment import Experiment, Switch

@@ -7,8 +7,8 @@ import pandas as pd
 
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.observers.timing.noise import Noise
+from leakybayes.search import Free
 from leakybayes.validation.fitting.estimate import estimate
-from leakybayes.validation.fitting.free import Free
 from leakybayes.validation.switch.beliefs import BeliefLikelihood, Beliefs
 from leakybayes.validation.switch.experiment import Experiment, Switch
 from leakybayes.validation.switch.scores import RIVALS

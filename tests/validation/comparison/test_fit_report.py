@@ -15,7 +15,7 @@ from leakybayes.validation.comparison.report.signatures import (
     SequenceSignatures,
 )
 from leakybayes.validation.fitting import simulate_responses
-from leakybayes.validation.fitting.groups import split
+from leakybayes.validation.fitting.subsets import split
 
 
 def run(*arguments):

@@ -11,8 +11,8 @@ from leakybayes.observers import DBM, EXP
 from leakybayes.observers.sequences.gains import optimal_gains
 from leakybayes.tasks import ChangePoint
 from leakybayes.validation.sweeps import Range, Sweep, rerun_sweep
-from leakybayes.validation.sweeps.cells import Batch
-from leakybayes.validation.sweeps.schedule import Schedule
+from leakybayes.validation.sweeps.batching import Batcher
+from leakybayes.validation.sweeps.runner import Batch
 
 TRIALS = ChangePoint().sample(200, seed=1)
 
@@ -152,7 +152,7 @@ def test_an_estimate_counts_cells_scales_memory_and_writes_nothing(tmp_path):
 
 @given(st.lists(st.booleans(), min_size=1, max_size=200), st.integers(1, 4), st.randoms())
 def test_the_schedule_runs_every_cell_left_once_though_batches_stop_early(done, width, random):
-    schedule, ran = Schedule(np.array(done), 1, width), []
+    schedule, ran = Batcher(np.array(done), 1, width), []
     for job in schedule:
         cells = job.cells[: random.randint(1, len(job.cells))]
         ran += cells

@@ -18,8 +18,8 @@ from leakybayes.validation.comparison.report.signatures import (
 )
 from leakybayes.validation.comparison.rivals import likelihoods
 from leakybayes.validation.fitting.candidates import Candidate
-from leakybayes.validation.fitting.groups import Group
 from leakybayes.validation.fitting.study import Study
+from leakybayes.validation.fitting.subsets import Subset
 from leakybayes.validation.report import Figure
 
 #: About this many subjects are simulated for each model, and none more often than this.
@@ -71,7 +71,7 @@ def _measure_group(
     signatures: Signatures,
     values: Mapping[tuple, Mapping[str, np.ndarray]],
     repeats: int,
-    group: Group,
+    group: Subset,
 ) -> list[np.ndarray] | None:
     """Return each panel's ``(source, x)``: the person, then the mean simulation of each model."""
     own = values[group.labels]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakybayes.trials import RESTART_COLUMNS, Trials
-from leakybayes.validation.fitting.groups import Group, label_codes
+from leakybayes.validation.fitting.subsets import Subset, label_codes
 
 RECENT = 5
 LAGS = 8
@@ -31,7 +31,7 @@ class Signatures(abc.ABC):
     caption: str
 
     @abc.abstractmethod
-    def measure(self, group: Group, responses: np.ndarray) -> list[np.ndarray]:
+    def measure(self, group: Subset, responses: np.ndarray) -> list[np.ndarray]:
         """Return each panel's y values. Rows that do not count hold NaN in `responses`."""
 
 
@@ -59,7 +59,7 @@ class MagnitudeSignatures(Signatures):
             Panel("Dependence on recent trials", "Trials back", "Weight", np.arange(1, LAGS + 1)),
         ]
 
-    def measure(self, group: Group, responses: np.ndarray) -> list[np.ndarray]:
+    def measure(self, group: Subset, responses: np.ndarray) -> list[np.ndarray]:
         stimuli = group.trials.numbers("stimulus")
         errors = responses - stimuli
         low, bias, high = (self._by_bin(stimuli, errors, share) for share in (0.25, 0.5, 0.75))
@@ -117,7 +117,7 @@ class SequenceSignatures(Signatures):
             Panel("Given the last outcome", last, y, cases),
         ]
 
-    def measure(self, group: Group, responses: np.ndarray) -> list[np.ndarray]:
+    def measure(self, group: Subset, responses: np.ndarray) -> list[np.ndarray]:
         outcomes = group.trials.numbers("outcome")
         first = 0 if self.column == "updated_report" else 1
         earlier = _history(group.trials, outcomes, range(first, first + LAGS), RESTART_COLUMNS)

@@ -1,17 +1,36 @@
 """The default suite: circuits against the formulas they implement, and against exact Bayes."""
 
-from leakybayes.validation.suites.circuits import (
+from leakybayes.validation.suites.circuits import any_circuit
+from leakybayes.validation.suites.circuits.adaptive import learning as adaptive
+from leakybayes.validation.suites.circuits.sequences import (
     accuracy,
-    adaptive,
     dale,
-    engines,
     memory,
     optimum,
     robustness,
     soundness,
-    timing,
 )
-from leakybayes.validation.suites.contract import Suite
+from leakybayes.validation.suites.circuits.timing import activity, learning, people, scalar, switch
+from leakybayes.validation.suites.contract import Part, Suite
+
+_MODULES = (
+    accuracy,
+    optimum,
+    memory,
+    robustness,
+    dale,
+    adaptive,
+    activity,
+    scalar,
+    learning,
+    switch,
+    people,
+    soundness,
+    any_circuit,
+)
+
+#: In the report's order. Append a `Topic` to give a class of your own its checks.
+TOPICS: list[Part] = [module.TOPIC for module in _MODULES]
 
 SUITE = Suite(
     "Validation of the circuits",
@@ -20,16 +39,6 @@ SUITE = Suite(
     "leaky integrator of Ryali, Reddy & Yu (2018), the DBM is the exact observer that it "
     "approximates, and RMSE is the root mean square difference between their probabilities. "
     "Timing circuits reproduce intervals in the Ready-Set-Go task of Sohn & Jazayeri (2021).",
-    parts=[
-        accuracy.part,
-        optimum.part,
-        memory.part,
-        robustness.part,
-        dale.part,
-        adaptive.part,
-        timing.part,
-        soundness.part,
-        engines.part,
-    ],
-    takes=["model", "data"],
+    parts=TOPICS,
+    takes=["model", "data", "trials"],
 )

@@ -127,8 +127,8 @@ def _switch_blocks(
 
 
 def _variability(panels: Panels) -> Section:
-    rivals, tabular = next(iter(panels)), panels["TabularQ"]
-    shown = {rivals: panels[rivals], "TabularQ": tabular}
+    shown = dict(list(panels.items())[:2])  # The rivals, and the first agent: the table.
+    _, tabular = shown.values()
     figure = Figure(
         "figure-s3c",
         figures.time_courses(shown, "scatter", "Change in variance"),

@@ -9,17 +9,17 @@ from leakybayes.observers.sequences.gains import paper_fixed_point
 from leakybayes.tasks import ChangePoint, ChangingVolatility
 from leakybayes.trials import Trials
 from leakybayes.validation import plots
-from leakybayes.validation.references import rmse
+from leakybayes.validation.measures import rmse
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most
 from leakybayes.validation.suites.contract import SuiteOptions
-from leakybayes.validation.suites.ryali2018.cast import (
+from leakybayes.validation.suites.ryali2018.models import (
     CIRCUIT,
     COLOUR,
     EXACT,
     FITTED,
     FORMULA,
     PRIOR_GAIN,
-    Stage,
+    Replication,
     observe,
 )
 
@@ -44,7 +44,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Stage(options))
+    found = measure(Replication(options))
     table = {"True α": ALPHAS, "Equation 15, in theory": _fixed_points(ALPHAS)}
     table |= {RULES[rule]: alphas for rule, alphas in found.settled.items()}
     table |= {"Exact posterior mean": found.posterior[0], "Its SD": found.posterior[1]}
@@ -64,29 +64,29 @@ def part(options: SuiteOptions) -> list[Section]:
     return [Section("Learning the volatility", blocks, checks(found))]
 
 
-def measure(stage: Stage) -> Findings:
-    cast, length = stage.cast, stage.length(1_000_000, 300_000)
+def measure(replication: Replication) -> Findings:
+    paper, length = replication.paper, replication.length(1_000_000, 300_000)
     settled: dict[str, list[float]] = {rule: [] for rule in RULES}
     posterior = []
     for alpha in ALPHAS:
-        trials = stage.trials(ChangePoint(alpha=alpha), length)
+        trials = replication.trials(ChangePoint(alpha=alpha), length)
         for rule, means in settled.items():
-            learner = cast.adaptive(alpha=0.5, gains=rule, learning_rate=SLOW_RATE)
+            learner = paper.adaptive(alpha=0.5, gains=rule, learning_rate=SLOW_RATE)
             means.append(observe(learner, trials)["alpha"][length // 5 :].mean())
-        first = Trials(trials.table.head(stage.length(30_000, 10_000)))
-        exact = observe(cast.adaptive_exact(), first)
+        first = Trials(trials.table.head(replication.length(30_000, 10_000)))
+        exact = observe(paper.adaptive_exact(), first)
         posterior.append((exact["alpha"][-1], exact["alpha_sd"][-1]))
 
-    repeats = [stage.trials(CHANGING, 3 * CHANGING.stretch, str(seed)) for seed in range(20)]
-    first = Trials(repeats[0].table.head(stage.length(len(repeats[0]), 1500)))
+    repeats = [replication.trials(CHANGING, 3 * CHANGING.stretch, str(seed)) for seed in range(20)]
+    first = Trials(repeats[0].table.head(replication.length(len(repeats[0]), 1500)))
     tracks, spiking = {}, {}
     for rule in RULES:
         shared = {"alpha": 0.5, "gains": rule, "learning_rate": FAST_RATE}
-        learner = cast.adaptive(**shared)
+        learner = paper.adaptive(**shared)
         tracks[rule] = np.array([observe(learner, trials)["alpha"] for trials in repeats])
-        spiking[rule] = stage.run_circuit(cast.adaptive_circuit(**shared), first)["alpha"]
+        spiking[rule] = replication.run_circuit(paper.adaptive_circuit(**shared), first)["alpha"]
     by_rule = {rule: np.array(means) for rule, means in settled.items()}
-    return Findings(by_rule, np.array(posterior).T, tracks, spiking, stage.fault)
+    return Findings(by_rule, np.array(posterior).T, tracks, spiking, replication.fault)
 
 
 def checks(found: Findings) -> list[Check]:

@@ -12,13 +12,14 @@ from leakybayes.observers.sequences import SequenceModel
 from leakybayes.tasks import ChangePoint
 from leakybayes.trials import Trials
 from leakybayes.validation import plots
-from leakybayes.validation.references import predictions, rmse
-from leakybayes.validation.suites.ryali2018.cast import (
+from leakybayes.validation.measures import rmse
+from leakybayes.validation.measures.sequences import predictions
+from leakybayes.validation.suites.ryali2018.models import (
     CIRCUIT,
     COLOUR,
     EXACT,
     FORMULA,
-    Stage,
+    Replication,
 )
 
 
@@ -49,16 +50,16 @@ class Comparison:
         return 0.5 + side * (self.trials.numbers("p_true_1")[: side.size] - 0.5)
 
 
-def compare_at(stage: Stage, alpha: float, *, circuit: bool = False) -> Comparison:
+def compare_at(replication: Replication, alpha: float, *, circuit: bool = False) -> Comparison:
     """Run the observers, and on request the circuit, on trials drawn at this α."""
-    trials = stage.trials(ChangePoint(alpha=alpha), stage.length(200_000, 50_000))
-    models = stage.observers(alpha)
+    trials = replication.trials(ChangePoint(alpha=alpha), replication.length(200_000, 50_000))
+    models = replication.observers(alpha)
     by_model = {name: predictions(model, trials)[:, 1] for name, model in models.items()}
     if circuit:
-        models[CIRCUIT] = stage.cast.circuit(alpha=alpha)
-        first = Trials(trials.table.head(stage.length(2000, 200)))
-        by_model[CIRCUIT] = stage.run_circuit(models[CIRCUIT], first)["prediction"][:, 1]
-    return Comparison(trials, models, by_model, stage.fault)
+        models[CIRCUIT] = replication.paper.circuit(alpha=alpha)
+        first = Trials(trials.table.head(replication.length(2000, 200)))
+        by_model[CIRCUIT] = replication.run_circuit(models[CIRCUIT], first)["prediction"][:, 1]
+    return Comparison(trials, models, by_model, replication.fault)
 
 
 def error_table(comparisons: Mapping[float, Comparison], names: Iterable[str]) -> pd.DataFrame:

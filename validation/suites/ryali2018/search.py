@@ -13,17 +13,18 @@ from leakybayes.trials import Trials
 from leakybayes.validation import plots
 from leakybayes.validation.comparison import compare, cross_validate
 from leakybayes.validation.fitting import simulate_responses
-from leakybayes.validation.references import predictions, rmse
+from leakybayes.validation.measures import rmse
+from leakybayes.validation.measures.sequences import predictions
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most
 from leakybayes.validation.suites.contract import SuiteOptions
-from leakybayes.validation.suites.ryali2018.cast import (
+from leakybayes.validation.suites.ryali2018.models import (
     CIRCUIT,
     COLOUR,
     DELTA,
     EXACT,
     FIXED,
     FORMULA,
-    Stage,
+    Replication,
 )
 
 TASK, TRIALS_EACH, PRIOR = VisualSearch(subjects=11), 540, (1, 1, 1)
@@ -53,7 +54,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Stage(options))
+    found = measure(Replication(options))
     caption = (
         "Simulated participants. (b) Their choices after each location of the last "
         "target, with standard errors over participants. (c) The same on the simplex, with each "
@@ -72,14 +73,14 @@ def part(options: SuiteOptions) -> list[Section]:
     return [Section("Figure 3: visual search, simulated participants", blocks, checks(found))]
 
 
-def measure(stage: Stage) -> Findings:
-    cast, seed = stage.cast, derive_seed(stage.options.seed, "search")
-    participant = cast.participant(alpha=ALPHA, prior=PRIOR)
-    trials = stage.trials(TASK, TRIALS_EACH)
+def measure(replication: Replication) -> Findings:
+    paper, seed = replication.paper, derive_seed(replication.options.seed, "search")
+    participant = paper.participant(alpha=ALPHA, prior=PRIOR)
+    trials = replication.trials(TASK, TRIALS_EACH)
     people = simulate_responses(
         participant, trials, response="choice", exponent=EXPONENT, seed=seed
     )
-    roles = {EXACT: cast.exact, FORMULA: cast.formula, DELTA: cast.delta, FIXED: cast.fixed}
+    roles = {EXACT: paper.exact, FORMULA: paper.formula, DELTA: paper.delta, FIXED: paper.fixed}
     models = {name: role(prior=PRIOR) for name, role in roles.items()}
 
     fractions = {PEOPLE: _by_last_target(people, np.eye(3)[people["choice"].astype(int)])}
@@ -92,18 +93,18 @@ def measure(stage: Stage) -> Findings:
     fits = compare(models, people, folds=None, seed=seed, progress=False)
     median = fits[["alpha", "rate", "exponent"]].to_dataframe().groupby("model").median()
     typical = {"alpha": median["alpha"][FORMULA], "prior": PRIOR}
-    some = people.head(stage.length(len(people), TRIALS_EACH))
-    spiking = stage.run_circuit(cast.circuit(**typical), Trials(some))["prediction"]
+    some = people.head(replication.length(len(people), TRIALS_EACH))
+    spiking = replication.run_circuit(paper.circuit(**typical), Trials(some))["prediction"]
     fractions[CIRCUIT], by_formula = (
         _by_last_target(some, np.exp(choice_log_probabilities(p, median["exponent"][FORMULA])))
-        for p in (spiking, predictions(cast.formula(**typical), some))
+        for p in (spiking, predictions(paper.formula(**typical), some))
     )
     circuit_gap = rmse(fractions[CIRCUIT].mean(axis=0), by_formula.mean(axis=0))
 
     table = median.loc[list(models)].add_prefix("Median ").rename_axis("Model").reset_index()
     table["Held-out log-likelihood a trial"] = [h.mean() / TRIALS_EACH for h in held_out.values()]
     table["Protected exceedance (BIC)"] = fits["protected_exceedance"].values
-    return Findings(fractions, held_out, table, circuit_gap, stage.fault)
+    return Findings(fractions, held_out, table, circuit_gap, replication.fault)
 
 
 def checks(found: Findings) -> list[Check]:

@@ -6,7 +6,14 @@ from leakybayes.observers.sequences.gains import optimal_gains, paper_gains
 from leakybayes.validation import plots
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most
 from leakybayes.validation.suites.contract import SuiteOptions
-from leakybayes.validation.suites.ryali2018.cast import (
+from leakybayes.validation.suites.ryali2018.comparison import (
+    Comparison,
+    compare_at,
+    draw_accuracy,
+    draw_example,
+    error_table,
+)
+from leakybayes.validation.suites.ryali2018.models import (
     CIRCUIT,
     COLOUR,
     DELTA,
@@ -15,14 +22,7 @@ from leakybayes.validation.suites.ryali2018.cast import (
     FIXED,
     FORMULA,
     PRIOR_GAIN,
-    Stage,
-)
-from leakybayes.validation.suites.ryali2018.comparison import (
-    Comparison,
-    compare_at,
-    draw_accuracy,
-    draw_example,
-    error_table,
+    Replication,
 )
 
 ALPHA, ALPHAS, CIRCUIT_ALPHAS = 0.95, (0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99), (0.8, 0.95)
@@ -31,7 +31,7 @@ Findings = dict[float, Comparison]
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Stage(options))
+    found = measure(Replication(options))
     caption = (
         "(a) Predictions at α = 0.95; ticks mark outcomes of 1. The circuit has the "
         "paper's gains. (b) Accuracy, as in Figure 1e, against the mean number of trials between "
@@ -50,8 +50,10 @@ def part(options: SuiteOptions) -> list[Section]:
     return [Section("Figure 2: rare change", blocks, checks(found))]
 
 
-def measure(stage: Stage) -> Findings:
-    return {alpha: compare_at(stage, alpha, circuit=alpha in CIRCUIT_ALPHAS) for alpha in ALPHAS}
+def measure(replication: Replication) -> Findings:
+    return {
+        alpha: compare_at(replication, alpha, circuit=alpha in CIRCUIT_ALPHAS) for alpha in ALPHAS
+    }
 
 
 def checks(found: Findings) -> list[Check]:

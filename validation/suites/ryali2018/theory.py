@@ -8,10 +8,10 @@ import pandas as pd
 
 from leakybayes.trials import Trials
 from leakybayes.validation import plots
-from leakybayes.validation.references import predictions
+from leakybayes.validation.measures.sequences import predictions
 from leakybayes.validation.report import Check, Figure, Section, between, near
 from leakybayes.validation.suites.contract import SuiteOptions
-from leakybayes.validation.suites.ryali2018.cast import Stage, observe
+from leakybayes.validation.suites.ryali2018.models import Replication, observe
 
 Prior = tuple[float, ...]
 
@@ -34,7 +34,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Stage(options))
+    found = measure(Replication(options))
     caption = (
         f"The largest error over every sequence of {LENGTH} outcomes, for four priors. (a) EXP's "
         "prediction. (b) The learning rate's first-order expansion. (c) The DBM's first-order "
@@ -50,20 +50,20 @@ def part(options: SuiteOptions) -> list[Section]:
     return [Section("Theorem 1 and Corollary 1", blocks, checks(found))]
 
 
-def measure(stage: Stage) -> Findings:
-    cast, prediction_error, rate_error = stage.cast, {}, {}
+def measure(replication: Replication) -> Findings:
+    paper, prediction_error, rate_error = replication.paper, {}, {}
     for prior in ORDERS:
         trials, errors = _every_sequence(len(prior), LENGTH), []
         term = _first_order_term(trials, prior)
         for alpha in ALPHAS:
-            exact = observe(cast.exact(alpha=alpha, prior=prior), trials)
-            gap = predictions(cast.formula(alpha=alpha, prior=prior), trials) - exact["prediction"]
+            exact = observe(paper.exact(alpha=alpha, prior=prior), trials)
+            gap = predictions(paper.formula(alpha=alpha, prior=prior), trials) - exact["prediction"]
             rate_gap = exact["learning_rate"] - (1 / (sum(prior) + 1) - alpha * term)
             errors.append((np.abs(gap).max(), np.abs(rate_gap).max()))
         prediction_error[prior], rate_error[prior] = np.array(errors).T
 
     def slope(trials: Trials, prior: Prior) -> float:
-        rate = observe(cast.exact(alpha=TINY_ALPHA, prior=prior), trials)["learning_rate"]
+        rate = observe(paper.exact(alpha=TINY_ALPHA, prior=prior), trials)["learning_rate"]
         return np.abs(rate - 1 / (sum(prior) + 1)).max() / TINY_ALPHA
 
     slopes = {}

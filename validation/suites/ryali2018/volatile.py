@@ -9,10 +9,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from leakybayes.observers.sequences.gains import optimal_gains
 from leakybayes.tasks import ChangePoint
 from leakybayes.validation import plots
-from leakybayes.validation.references import predictions, rmse
+from leakybayes.validation.measures import rmse
+from leakybayes.validation.measures.sequences import predictions
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most, near
 from leakybayes.validation.suites.contract import SuiteOptions
-from leakybayes.validation.suites.ryali2018.cast import (
+from leakybayes.validation.suites.ryali2018.comparison import (
+    Comparison,
+    compare_at,
+    draw_accuracy,
+    draw_example,
+    error_table,
+)
+from leakybayes.validation.suites.ryali2018.models import (
     CIRCUIT,
     COLOUR,
     DELTA,
@@ -21,15 +29,8 @@ from leakybayes.validation.suites.ryali2018.cast import (
     FIXED,
     FORMULA,
     PRIOR_GAIN,
-    Stage,
+    Replication,
     observe,
-)
-from leakybayes.validation.suites.ryali2018.comparison import (
-    Comparison,
-    compare_at,
-    draw_accuracy,
-    draw_example,
-    error_table,
 )
 
 ALPHA, ALPHAS, CIRCUIT_ALPHAS = 0.7, (0.1, 0.3, 0.5, 0.7, 0.8, 0.9), (0.3, 0.7, 0.9)
@@ -54,7 +55,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Stage(options))
+    found = measure(Replication(options))
     caption = (
         "At α = 0.7 with a uniform prior. (a) Predictions; ticks mark outcomes of 1. "
         "(b) The DBM's learning rate; ticks mark change points. (c) EXP against the DBM. "
@@ -78,9 +79,9 @@ def part(options: SuiteOptions) -> list[Section]:
     return [Section("Figure 1: frequent change", blocks, checks(found), models=[circuit])]
 
 
-def measure(stage: Stage) -> Findings:
-    by_alpha = {a: compare_at(stage, a, circuit=a in CIRCUIT_ALPHAS) for a in ALPHAS}
-    main, cast = by_alpha[ALPHA], stage.cast
+def measure(replication: Replication) -> Findings:
+    by_alpha = {a: compare_at(replication, a, circuit=a in CIRCUIT_ALPHAS) for a in ALPHAS}
+    main, paper = by_alpha[ALPHA], replication.paper
     history = sliding_window_view(main.trials.numbers("outcome")[:-1], REGRESSORS)
     design = np.column_stack([history[:, ::-1], np.ones(len(history))])
     names = (EXACT, FORMULA, DELTA)
@@ -88,14 +89,16 @@ def measure(stage: Stage) -> Findings:
     coefficients = np.linalg.solve(design.T @ design, design.T @ targets)
     weights = dict(zip(names, coefficients[:LAGS].T, strict=True))
 
-    trials = stage.trials(ChangePoint(alpha=ALPHA, prior=FOUR), stage.length(1000, 150))
+    trials = replication.trials(ChangePoint(alpha=ALPHA, prior=FOUR), replication.length(1000, 150))
     four = {
-        EXACT: predictions(cast.exact(alpha=ALPHA, prior=FOUR), trials),
-        FORMULA: predictions(cast.formula(alpha=ALPHA, prior=FOUR), trials),
-        CIRCUIT: stage.run_circuit(cast.circuit(alpha=ALPHA, prior=FOUR), trials)["prediction"],
+        EXACT: predictions(paper.exact(alpha=ALPHA, prior=FOUR), trials),
+        FORMULA: predictions(paper.formula(alpha=ALPHA, prior=FOUR), trials),
+        CIRCUIT: replication.run_circuit(paper.circuit(alpha=ALPHA, prior=FOUR), trials)[
+            "prediction"
+        ],
     }
     learning_rate = observe(main.models[EXACT], main.trials)["learning_rate"]
-    return Findings(by_alpha, learning_rate, weights, four, stage.fault)
+    return Findings(by_alpha, learning_rate, weights, four, replication.fault)
 
 
 def checks(found: Findings) -> list[Check]:

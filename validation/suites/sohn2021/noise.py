@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from leakybayes.observers.timing import MagnitudeObserver
-from leakybayes.observers.timing.alternatives import ideal_observer
 from leakybayes.validation import plots
 from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most, between
 from leakybayes.validation.suites.sohn2021.participants import NO_HUMANS, Participants
@@ -57,7 +56,7 @@ def section(people: Participants, task: str) -> Section:
 
 def fitted_observer(people: Participants, epoch: Epoch, fits: pd.DataFrame) -> MagnitudeObserver:
     """Return the epoch's ideal observer with the parameters that a table holds for it."""
-    observer = ideal_observer(people.experiment.observers[epoch.subject], epoch.task)
+    observer = people.experiment.observers[epoch.subject].knowing(epoch.task)
     row = fits[(fits[KEYS] == [epoch.subject, epoch.session, epoch.condition]).all(axis=1)].iloc[0]
     return observer.replace(**{name: row[name] for name in (*observer.noise_names, "offset")})
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from leakybayes.observers.metamers import design_metamer
 from leakybayes.observers.timing import BLS, MagnitudeObserver, RotationObserver
-from leakybayes.observers.timing.alternatives import ideal_observer
 from leakybayes.seeds import derive_seed
 from leakybayes.simulation import simulate
 from leakybayes.tasks.datasets import Sohn2021, read_sohn2021
@@ -77,9 +76,7 @@ def fixed_responses(experiment: Experiment, seed: int) -> pd.DataFrame:
     held = {id(switch.after): switch.before.task for switch in experiment.switches}
     tables = []
     for index, epoch in enumerate(experiment.epochs):
-        observer = ideal_observer(
-            experiment.observers[epoch.subject], held.get(id(epoch), epoch.task)
-        )
+        observer = experiment.observers[epoch.subject].knowing(held.get(id(epoch), epoch.task))
         stimuli = epoch.trials[["stimulus"]]
         run = simulate(observer, stimuli, seed=derive_seed(seed, index), progress=False)
         tables.append(epoch.trials.assign(response=run["response"].values))

@@ -8,7 +8,6 @@ import pandas as pd
 from leakybayes.observers.metamers import Metamer, design_metamer
 from leakybayes.observers.metamers.design import policy_gap
 from leakybayes.observers.timing import BLS, MagnitudeObserver, RotationObserver, switch_observers
-from leakybayes.observers.timing.alternatives import ideal_observer
 from leakybayes.tasks.timing import Reproduction
 from leakybayes.tasks.timing.priors import ContinuousPrior
 from leakybayes.validation import plots
@@ -85,7 +84,7 @@ def metamer_checks(
     """Check that in each observer's two tasks the optimal policy and its reward are the same."""
     gaps = [policy_gap(*pair)[0] for pair in pairs]
     rewards = [
-        np.ptp([ideal_observer(observer, task).mean_reward(task) for task in tasks])
+        np.ptp([observer.knowing(task).mean_reward(task) for task in tasks])
         for observer, *tasks in pairs
     ]
     return [ONE_POLICY.score(max(gaps)), ONE_REWARD.score(max(rewards))]

@@ -3,11 +3,10 @@ import pytest
 from leakybayes.circuits import AdaptiveCircuit, ExpCircuit, Steps
 from leakybayes.observers import AdaptiveEXP
 from leakybayes.observers.sequences.base import prediction_output
-from leakybayes.tasks import ChangePoint
 from leakybayes.validation.report import Figure
-from leakybayes.validation.suites import SuiteOptions
-from leakybayes.validation.suites.circuits import adaptive
-from leakybayes.validation.suites.circuits.adaptive_runs import Learning
+from leakybayes.validation.suites import Bench, SuiteOptions
+from leakybayes.validation.suites.circuits.adaptive import learning as adaptive
+from leakybayes.validation.suites.circuits.sequences import accuracy, memory
 
 OPTIONS = SuiteOptions()
 SMALL = {"neurons": 100, "alpha": 0.5, "learning_rate": 0.05}
@@ -26,13 +25,13 @@ class Unsilenceable(AdaptiveCircuit):
 
 
 def statuses(model, **options):
-    (section,) = adaptive.part(SuiteOptions(model=model, **options))
+    (section,) = adaptive.TOPIC(SuiteOptions(model=model, **options))
     return {check.name: check.status for check in section.checks}
 
 
 def test_the_built_in_section_passes_and_is_illustrated():
     section = adaptive.built_in(
-        AdaptiveCircuit(**SMALL | {"neurons": 300}), SuiteOptions(quick=True)
+        SuiteOptions(quick=True), AdaptiveCircuit(**SMALL | {"neurons": 300})
     )
     left_out = [check.name for check in section.checks if check.status != "pass"]
     assert len(left_out) == len(adaptive.SETTLING)
@@ -43,19 +42,23 @@ def test_the_built_in_section_passes_and_is_illustrated():
 
 @pytest.mark.parametrize("model", [AdaptiveCircuit(**SMALL), AdaptiveEXP(learning_rate=0.05)])
 def test_a_sound_model_of_ones_own_passes(model):
-    assert set(statuses(model).values()) == {"pass"}
+    found = statuses(model)
+    spikes = isinstance(model, AdaptiveCircuit)
+    assert found.pop(adaptive.FIRING.check.name) == ("pass" if spikes else "not applicable")
+    assert set(found.values()) == {"pass"}
 
 
 @pytest.mark.parametrize("level", ["rate", "spiking"])
 def test_a_circuit_that_does_not_learn_fails(level):
     found = statuses(Frozen(level=level, **SMALL))
-    for check in (adaptive.SPIKING_ALPHA, adaptive.TRACKS, adaptive.PREDICTS):
-        assert found[check.name] == "fail"
+    for probe in (adaptive.follows, adaptive.tracks, adaptive.predicts):
+        assert found[probe.check.name] == "fail"
 
 
 def test_tracking_is_not_asked_of_a_rule_too_slow_for_it():
     found = statuses(AdaptiveCircuit(level="rate", learning_rate=0.001))
-    assert found.pop(adaptive.TRACKS.name) == "not applicable"
+    for probe in (adaptive.tracks, adaptive.FIRING):
+        assert found.pop(probe.check.name) == "not applicable"
     assert set(found.values()) == {"pass"}
 
 
@@ -66,8 +69,8 @@ def test_a_model_that_returns_no_alpha_is_judged_on_its_predictions():
             return prediction_output(output["prediction"], output["updated_prediction"])
 
     found = statuses(Reticent())
-    assert found[adaptive.SPIKING_ALPHA.name] == "not applicable"
-    assert found[adaptive.PREDICTS.name] == "pass"
+    assert found[adaptive.follows.check.name] == "not applicable"
+    assert found[adaptive.predicts.check.name] == "pass"
 
 
 def test_other_models_are_passed_over():
@@ -77,11 +80,11 @@ def test_other_models_are_passed_over():
 @pytest.mark.parametrize(("gains", "status"), [("optimal", "pass"), ("paper", "fail")])
 def test_only_optimal_gains_settle_at_a_high_alpha(gains, status):
     circuit = AdaptiveCircuit(gains=gains, neurons=200)
-    assert adaptive.settles(circuit, adaptive.SETTLING[-1], OPTIONS).status == status
+    assert Bench(circuit, OPTIONS).score(adaptive.settles(adaptive.SETTLING[-1])).status == status
 
 
 def test_memory_that_survives_silencing_fails():
-    assert adaptive.erased(Unsilenceable(**SMALL), OPTIONS).status == "fail"
+    assert Bench(Unsilenceable(**SMALL), OPTIONS).score(memory.erased).status == "fail"
 
 
 def test_cells_that_fire_too_fast_fail():
@@ -91,8 +94,7 @@ def test_cells_that_fire_too_fast_fail():
             network.group("error").values["inhibition"] = -100.0
             return network
 
-    runs = Learning(Excited(**SMALL), OPTIONS, ChangePoint(), 10, (1000, 1000))
-    assert adaptive.firing(runs).status == "fail"
+    assert Bench(Excited(**SMALL), SuiteOptions(quick=True)).score(accuracy.firing).status == "fail"
 
 
 def test_engines_that_give_other_spikes_fail():
@@ -102,4 +104,4 @@ def test_engines_that_give_other_spikes_fail():
             return AdaptiveCircuit(**dict(self) | {"learning_rate": rate}).start(options)
 
     circuit = EngineDependent(neurons=100, dt=2)
-    assert adaptive.same_spikes(circuit, OPTIONS).status == "fail"
+    assert Bench(circuit, OPTIONS).score(adaptive.same_spikes).status == "fail"

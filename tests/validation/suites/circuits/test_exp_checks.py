@@ -9,24 +9,23 @@ import pytest
 from leakybayes.circuits import ExpCircuit
 from leakybayes.circuits.populations.neuron import lif
 from leakybayes.observers import BLS, DBM, EXP
-from leakybayes.validation.suites import SuiteOptions
-from leakybayes.validation.suites.circuits import (
+from leakybayes.validation.suites import Bench, SuiteOptions
+from leakybayes.validation.suites.circuits import any_circuit
+from leakybayes.validation.suites.circuits.sequences import (
     accuracy,
     dale,
-    engines,
     memory,
     optimum,
     robustness,
     soundness,
 )
-from leakybayes.validation.suites.circuits.runs import Runs
 
 QUICK = SuiteOptions(quick=True)
-PARTS = [accuracy, optimum, memory, robustness, dale, soundness, engines]
+PARTS = [accuracy, optimum, memory, robustness, dale, soundness, any_circuit]
 
 
 def checks_of(module, model):
-    sections = module.part(dataclasses.replace(QUICK, model=model))
+    sections = module.TOPIC(dataclasses.replace(QUICK, model=model))
     return [check for section in sections for check in section.checks]
 
 
@@ -41,12 +40,12 @@ def test_the_built_in_circuit_passes(module):
 
 @pytest.mark.parametrize("model", [BLS(), DBM()], ids=["BLS", "DBM"])
 def test_checks_that_do_not_apply_say_so(model):
-    checks = [c for module in PARTS if module is not soundness for c in checks_of(module, model)]
+    checks = [c for module in PARTS[:-2] for c in checks_of(module, model)]
     assert {check.status for check in checks} == {"not applicable"}
 
 
 def test_mistuned_weights_fail_every_error_check():
-    checks = accuracy.built_in(ExpCircuit(mistuning=-0.1, neurons=200), QUICK).checks
+    checks = accuracy.built_in(QUICK, ExpCircuit(mistuning=-0.1, neurons=200)).checks
     assert {check.status for check in checks if "RMSE" in check.name} == {"fail"}
 
 
@@ -55,9 +54,7 @@ def test_a_circuit_tuned_to_one_spacing_fails_on_irregular_trials():
         def run(self, trials, options):
             return ExpCircuit(level="rate", leak="clock", dt=self.dt).run(trials, options)
 
-    assert failed(accuracy, SecretClock(level="rate")) == {
-        "Rate circuit: RMSE to EXP, 0.5 to 3 s apart"
-    }
+    assert failed(accuracy, SecretClock(level="rate")) == {"RMSE to its formula, 0.5 to 3 s apart"}
 
 
 def test_a_circuit_tuned_to_one_time_step_fails_at_half_of_it():
@@ -66,7 +63,7 @@ def test_a_circuit_tuned_to_one_time_step_fails_at_half_of_it():
             leak = self.effective_gains.recurrent**self.dt
             return ExpCircuit(level="rate", dt=self.dt, recurrent_gain=leak).describe(seed)
 
-    assert failed(accuracy, OneStep(level="rate")) == {"Rate circuit: RMSE to EXP, dt halved"}
+    assert failed(accuracy, OneStep(level="rate")) == {"RMSE to its formula, dt halved"}
 
 
 def test_overdriven_cells_fail_the_rate_check():
@@ -79,12 +76,12 @@ def test_overdriven_cells_fail_the_rate_check():
             ]
             return dataclasses.replace(network, groups=groups)
 
-    assert accuracy.FIRING.name in failed(accuracy, Overdriven(neurons=100))
+    assert accuracy.firing.check.name in failed(accuracy, Overdriven(neurons=100))
 
 
 @pytest.mark.parametrize("alpha", optimum.LIMITS)
 def test_the_papers_gains_fail_the_limits_on_error_to_dbm(alpha):
-    assert optimum.at_stated_limit(Runs(EXP(alpha=alpha), QUICK, 400)).status == "fail"
+    assert Bench(EXP(alpha=alpha), QUICK).score(optimum.near_exact).status == "fail"
 
 
 def test_gains_that_are_not_realised_fail_both_optimum_checks():
@@ -95,8 +92,8 @@ def test_gains_that_are_not_realised_fail_both_optimum_checks():
             return weak.run(trials, options)
 
     assert failed(optimum, TooWeak(gains="optimal")) == {
-        optimum.BEATS_FORMULA.name,
-        optimum.MINIMUM.name,
+        optimum.beats_formula.check.name,
+        optimum.minimum.check.name,
     }
 
 
@@ -105,16 +102,15 @@ def test_memory_kept_outside_the_cells_fails():
         def run(self, trials, options):
             return EXP().run(trials, options)
 
-    assert failed(memory, Impostor(level="rate")) == {memory.ERASED.name}
+    assert failed(memory, Impostor(level="rate")) == {memory.erased.check.name}
 
 
 def test_a_circuit_with_no_memory_to_erase_fails():
-    assert failed(memory, ExpCircuit(level="rate", mistuning=-0.9)) == {memory.ERASED.name}
+    assert failed(memory, ExpCircuit(level="rate", mistuning=-0.9)) == {memory.erased.check.name}
 
 
 def test_error_that_more_cells_do_not_cure_fails():
-    cells = robustness.curve(ExpCircuit(mistuning=-0.1), QUICK, "neurons")
-    assert robustness.averaging(cells).status == "fail"
+    assert Bench(ExpCircuit(mistuning=-0.1), QUICK).score(robustness.averaging).status == "fail"
 
 
 def test_a_mistuned_circuit_with_mixed_signs_fails_both_dale_checks():
@@ -125,7 +121,7 @@ def test_a_mistuned_circuit_with_mixed_signs_fails_both_dale_checks():
         def run(self, trials, options):
             return ExpCircuit(neurons=100, mistuning=-0.1).run(trials, options)
 
-    assert failed(dale, Pretender(dale=True)) == {dale.SIGNS.name, dale.ERROR.name}
+    assert failed(dale, Pretender(dale=True)) == {probe.check.name for probe in dale.TOPIC.probes}
 
 
 def test_engines_that_simulate_other_cells_fail():
@@ -137,34 +133,36 @@ def test_engines_that_simulate_other_cells_fail():
     class TwoFaced(ExpCircuit):
         def run(self, trials, options):
             kind = ExpCircuit if options.engine == "fast" else OtherCells
-            return kind(noise=self.noise).run(trials, dataclasses.replace(options, engine="fast"))
+            return kind(noise=self.noise, neurons=self.neurons).run(
+                trials, dataclasses.replace(options, engine="fast")
+            )
 
-    wrong = {engines.SPIKES.name, engines.PREDICTIONS.name, engines.STATISTICS.name}
-    assert failed(engines, TwoFaced()) == wrong
+    wrong = (any_circuit.same_spikes, any_circuit.same_answers, any_circuit.same_firing)
+    assert failed(any_circuit, TwoFaced()) == {probe.check.name for probe in wrong}
 
 
 def test_too_few_spikes_fail_the_comparison(monkeypatch):
-    monkeypatch.setattr(engines, "CELLS", 100)
-    monkeypatch.setattr(engines, "TRIALS", 1)
-    assert engines.COMPARED.name in failed(engines, None)
+    monkeypatch.setattr(any_circuit, "CELLS", 100)
+    monkeypatch.setattr(any_circuit, "BRIAN_TRIALS", 1)
+    assert Bench(ExpCircuit(), QUICK).score(any_circuit.spikes_compared).status == "fail"
 
 
 calls = itertools.count()
 
 
 @pytest.mark.parametrize(
-    ("tamper", "check"),
+    ("tamper", "probe"),
     [
-        (lambda output: output["prediction"] * 1.01, soundness.PROBABILITIES),
-        (lambda output: output["prediction"] + [0.6, -0.6], soundness.PROBABILITIES),
-        (lambda output: output["updated_prediction"], soundness.CAUSAL),
-        (lambda output: np.roll(output["prediction"], next(calls), axis=0), soundness.REPEATABLE),
+        (lambda output: output["prediction"] * 1.01, soundness.probabilities),
+        (lambda output: output["prediction"] + [0.6, -0.6], soundness.probabilities),
+        (lambda output: output["updated_prediction"], soundness.causal),
+        (lambda output: np.roll(output["prediction"], next(calls), axis=0), any_circuit.repeatable),
     ],
 )
-def test_unsound_predictions_fail(tamper, check):
+def test_unsound_predictions_fail(tamper, probe):
     class Tampered(EXP):
         def run(self, trials, options):
             output = super().run(trials, options)
             return output.add("prediction", tamper(output), ("trial", "category"))
 
-    assert check.name in failed(soundness, Tampered())
+    assert Bench(Tampered(), QUICK).score(probe).status == "fail"

@@ -8,7 +8,7 @@ from leakybayes.observers import DBM, EXP, FBM, AdaptiveDBM, AdaptiveEXP, DeltaR
 from leakybayes.trials import Trials
 from leakybayes.validation.suites import SuiteOptions
 from leakybayes.validation.suites.ryali2018 import adaptive, search, stable, theory, volatile
-from leakybayes.validation.suites.ryali2018.cast import Cast, Stage
+from leakybayes.validation.suites.ryali2018.models import PaperModels, Replication
 
 
 class Clairvoyant(DBM):
@@ -104,10 +104,11 @@ def test_every_check_has_a_wrong_model(report):
 
 @pytest.mark.parametrize(("part", "roles", "failing"), WRONG)
 def test_a_wrong_model_fails(part, roles, failing):
-    stage = Stage(
-        SuiteOptions(quick=True), Cast(**{"circuit": EXP, "adaptive_circuit": AdaptiveEXP} | roles)
+    replication = Replication(
+        SuiteOptions(quick=True),
+        PaperModels(**{"circuit": EXP, "adaptive_circuit": AdaptiveEXP} | roles),
     )
-    checks = part.checks(part.measure(stage))
+    checks = part.checks(part.measure(replication))
     for words in failing:
         statuses = {check.name: check.status for check in checks if words in check.name}
         assert set(statuses.values()) == {"fail"}, statuses

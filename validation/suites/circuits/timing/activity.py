@@ -6,29 +6,29 @@ import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from leakybayes.circuits.timing.base import ScalarCircuit
 from leakybayes.validation import plots
-from leakybayes.validation.report import Figure, Section
-from leakybayes.validation.suites.circuits.runs import run_quietly
-from leakybayes.validation.suites.circuits.timing.candidates import Candidate
+from leakybayes.validation.report import Figure
+from leakybayes.validation.suites.bench import FAST_ENGINE, Bench, Blocks, Topic
+from leakybayes.validation.suites.circuits.timing.runs import both_levels
 from leakybayes.validation.suites.circuits.timing.scalar import design_for
 
 REPEATS = 4
 
 
-def section(candidate: Candidate) -> Section:
-    assert candidate.circuit
-    intervals = list(design_for(candidate))
+def _illustrate(bench: Bench) -> Blocks:
+    intervals = list(design_for(bench))
     # Each trial is a block of its own, so none is biased by what another taught.
     trials = pd.DataFrame({"stimulus": np.repeat(intervals, REPEATS)}).rename_axis("block")
-    model = candidate.circuit.replace(prior=None, carry_over=False)
-    record = ["activity", "ramp", *(["spikes"] if candidate.spiking else [])]
-    run = run_quietly(model, trials, candidate.options.seed, candidate.options, record)
+    model = bench.model.with_prior(None).carrying_over(False)
+    record = ("activity", "ramp", *["spikes"] * bench.spiking)
+    run = bench.on(model).run(trials, bench.options.seed, record=record).dataset
 
-    figure, rows = plots.new_figure(1 + candidate.spiking, 2, squeeze=False, sharex="col")
+    figure, rows = plots.new_figure(1 + bench.spiking, 2, squeeze=False, sharex="col")
     colours = colormaps["viridis"](np.linspace(0, 0.85, len(intervals))).repeat(REPEATS, axis=0)
     _draw_traces(rows[-1, 0], rows[-1, 1], run, colours)
     caption = "The measuring cells' summed activity from Ready to Set, and the ramp from Set to Go."
-    if candidate.spiking:
+    if bench.spiking:
         _draw_rasters(rows[0, 0], rows[0, 1], run, colours)
         caption = (
             "(a) Latches switch on and stay on; one trial at each interval, slowest cells on top. "
@@ -41,11 +41,11 @@ def section(candidate: Candidate) -> Section:
         "integrate-and-fire cells. The rest are rate units. "
     )
     text = (
-        f"{spiking if candidate.spiking else ''}From Ready, activity grows as the logarithm of "
+        f"{spiking if bench.spiking else ''}From Ready, activity grows as the logarithm of "
         "time. A layer of units reads it through synapses that hold what was learned, and sets the "
         "speed of a ramp that starts at Set. Go is the ramp's threshold crossing."
     )
-    return Section("Timing: inside a trial", [text, Figure("timing-activity", figure, caption)])
+    return [text, Figure("timing-activity", figure, caption)]
 
 
 def _phases(run: xr.Dataset) -> np.ndarray:
@@ -93,3 +93,13 @@ def _draw_rasters(latches: Axes, pacers: Axes, run: xr.Dataset, colours: np.ndar
     pacers.set_yticks(REPEATS * np.arange(len(names)) + (REPEATS + 1) / 2, names)
     plots.label(latches, "", "Interval (ms); 1 cell in 4")
     plots.label(pacers, "", "Interval (ms)")
+
+
+TOPIC = Topic(
+    "Timing: inside a trial",
+    ScalarCircuit,
+    [],
+    _illustrate,
+    [FAST_ENGINE],
+    lambda o: both_levels(o)[1:],
+)

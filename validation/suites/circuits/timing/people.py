@@ -1,58 +1,85 @@
 """The circuit beside people: learning rates chosen on half of them, and tested on the others."""
 
-import functools
 import itertools
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from leakybayes.circuits import TimingCircuit
 from leakybayes.tasks.datasets import read_sohn2021
-from leakybayes.validation.report import Check, Section, Table, at_most
-from leakybayes.validation.suites.circuits.timing.candidates import Candidate
+from leakybayes.validation.report import Section, Table, at_most
+from leakybayes.validation.suites.bench import (
+    FAST_ENGINE,
+    Bench,
+    Blocks,
+    Need,
+    Topic,
+    experiment,
+    probe,
+)
+from leakybayes.validation.suites.circuits.timing.runs import RATE, answer
 from leakybayes.validation.suites.circuits.timing.switch import switch_figure
 from leakybayes.validation.suites.contract import SuiteOptions
 from leakybayes.validation.switch import Experiment, score_trials, time_course
 
-TITLE = "Timing: the circuit beside people"
 PRIOR_RATES, COST_RATES = (0.003, 0.01, 0.03), (0.0003, 0.0015, 0.006)
 
-MATCH = Check(
-    "Distance to the held-out people's deviation",
-    at_most(2),
-    "In RMS over six bins of trials, the circuit is within the people's sampling error.",
-    unit="standard errors",
-)
+
+@experiment
+def _people(bench: Bench, odd: bool) -> tuple[Any, Experiment, pd.DataFrame]:
+    """Return the data, and the experiment and scores of half of its people."""
+    data = read_sohn2021(bench.options.data or "")
+    half = Experiment(data.trials[data.trials["subject"] % 2 == odd], data.schedules)
+    return data, half, score_trials(half)
 
 
-def section(model: TimingCircuit, options: SuiteOptions) -> Section:
-    """Choose the built-in circuit's rates, or keep those of a user's, and test them."""
-    if options.data is None:
-        return Section(TITLE, checks=[MATCH.skip("No human data was given.")])
-    data = read_sohn2021(options.data)
-    odd = data.trials["subject"] % 2 == 1
-    choosing, held_out = (Experiment(data.trials[half], data.schedules) for half in (odd, ~odd))
-    mimic = functools.partial(_mimic, data.schedules, options)
-
-    blocks: list = [
-        "Each person's trials are given to a circuit with the noise fitted to their first session, "
-        "which keeps what it learns from one session to the next. The comparison is with the "
-        "even-numbered people, who play no part in choosing the learning rates."
-    ]
-    if options.model is None:
-        pairs = zip if options.quick else itertools.product
-        grid = pd.DataFrame(pairs(PRIOR_RATES, COST_RATES), columns=["prior_rate", "cost_rate"])
-        rivals = [model.replace(prior_rate=prior, cost_rate=cost) for prior, cost in grid.values]
-        wanted = score_trials(choosing)
-        grid["distance"] = [distance(mimic(choosing, rival), wanted) for rival in rivals]
-        model = rivals[grid["distance"].argmin()]
-        caption = (
-            "Distance, in standard errors, to the odd-numbered people. The least is at "
-            f"prior_rate = {model.prior_rate:g} and cost_rate = {model.cost_rate:g}."
+@experiment
+def _scores(bench: Bench, odd: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Score one circuit for each person, on that person's trials; and the people themselves."""
+    (data, people, scores), answers = _people(replace(bench, model=None), odd), []
+    for subject, observer in people.observers.items():
+        trials = pd.concat(epoch.trials for epoch in people.epochs if epoch.subject == subject)
+        twin = bench.model.replace(
+            **{name: getattr(observer, name) for name in observer.noise_names}
         )
-        blocks.append(Table(grid, caption, name="timing-rates"))
+        answers.append(
+            answer(bench.on(twin.carrying_over(), faults_count=False), trials, f"person {subject}")
+        )
+    circuits = Experiment(pd.concat(answers, ignore_index=True), data.schedules)
+    return score_trials(circuits), scores
 
-    people, circuit = score_trials(held_out), mimic(held_out, model)
+
+@probe("Distance to the held-out people's deviation", at_most(2), unit="standard errors")
+def match(bench: Bench) -> float:
+    """In RMS over six bins of trials, the circuit is within the people's sampling error."""
+    return distance(*_scores(bench))
+
+
+def _built_in(options: SuiteOptions) -> Section:
+    """Choose the circuit's rates on the odd-numbered people, and test them on the others."""
+    pairs = zip if options.quick else itertools.product
+    grid = pd.DataFrame(pairs(PRIOR_RATES, COST_RATES), columns=["prior_rate", "cost_rate"])
+    bench = Bench(TimingCircuit(**RATE), options)
+    rivals = [bench.on(bench.model.replace(prior_rate=p, cost_rate=c)) for p, c in grid.values]
+    grid["distance"] = [distance(*_scores(rival, odd=True)) for rival in rivals]
+    best = rivals[grid["distance"].argmin()]
+    caption = (
+        "Distance, in standard errors, to the odd-numbered people. The least is at "
+        f"prior_rate = {best.model.prior_rate:g} and cost_rate = {best.model.cost_rate:g}."
+    )
+    blocks = [*_illustrate(best), Table(grid, caption, name="timing-rates")]
+    return Section(
+        TOPIC.title,
+        blocks,
+        [best.score(match)],
+        data=[_people(replace(best, model=None), True)[0].path],
+    )
+
+
+def _illustrate(bench: Bench) -> Blocks:
+    circuit, people = _scores(bench)
     theirs, ours = (time_course(scores, "deviation") for scores in (people, circuit))
     courses = theirs[["start", "stop"]].assign(
         people=theirs["mean"],
@@ -65,11 +92,13 @@ def section(model: TimingCircuit, options: SuiteOptions) -> Section:
         f"No deviation at all would be {distance(people.assign(deviation=0.0), people):.1f} "
         "standard errors away."
     )
-    blocks += [
+    return [
+        "Each person's trials are given to a circuit with the noise fitted to their first session, "
+        "which keeps what it learns from one session to the next. The comparison is with the "
+        "even-numbered people, who play no part in choosing the learning rates.",
         switch_figure("timing-people", {"Circuit": circuit, "Held-out people": people}),
         Table(courses, caption, name="timing-people"),
     ]
-    return Section(TITLE, blocks, [MATCH.score(distance(circuit, people))], data=[data.path])
 
 
 def distance(scores: pd.DataFrame, people: pd.DataFrame) -> float:
@@ -78,14 +107,12 @@ def distance(scores: pd.DataFrame, people: pd.DataFrame) -> float:
     return float(np.sqrt(np.mean(((ours["mean"] - theirs["mean"]) / theirs["sem"]) ** 2)))
 
 
-def _mimic(
-    schedules: dict, options: SuiteOptions, people: Experiment, model: TimingCircuit
-) -> pd.DataFrame:
-    """Return the scores of one circuit for each person, on that person's trials."""
-    answers = []
-    for subject, observer in people.observers.items():
-        trials = pd.concat(epoch.trials for epoch in people.epochs if epoch.subject == subject)
-        noise = {name: getattr(observer, name) for name in ("wm", "wp")}
-        twin = Candidate("Circuit", model.replace(**noise, carry_over=True), options)
-        answers.append(twin.run(trials, f"person {subject}"))
-    return score_trials(Experiment(pd.concat(answers, ignore_index=True), schedules))
+_DATA = Need(lambda bench: bench.options.data, "No human data was given.", of_options=True)
+TOPIC = Topic(
+    "Timing: the circuit beside people",
+    TimingCircuit,
+    [match],
+    _illustrate,
+    [_DATA, FAST_ENGINE],
+    _built_in,
+)

@@ -1,65 +1,46 @@
 """Does the SD of each stage grow in proportion to its mean?"""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from leakybayes.circuits import Circuit, EggerCircuit
+from leakybayes.model import Model
 from leakybayes.validation import plots
-from leakybayes.validation.report import Check, Figure, Section, at_least, near
-from leakybayes.validation.suites.circuits.timing.candidates import Candidate
+from leakybayes.validation.report import Figure, Section, Threshold, at_least, near
+from leakybayes.validation.suites.bench import Bench, Blocks, Need, Probe, Topic, experiment, probe
+from leakybayes.validation.suites.circuits.timing.runs import (
+    HAS_IDEAL,
+    TIMING,
+    answer,
+    both_levels,
+    reporting,
+)
+from leakybayes.validation.suites.contract import SuiteOptions
 
 #: Intervals (ms), and the trials of each in one repeat. The ends say most about the slope.
 DESIGN = {400.0: 400, 566.0: 50, 800.0: 50, 1131.0: 50, 1600.0: 400}
-BASELINE_DESIGN = {600.0: 200, 700.0: 50, 800.0: 50, 900.0: 50, 1000.0: 200}
-NOISES = {"measurement": "wm", "production": "wp"}
-
-SLOPE = Check(
-    "slope of log SD on log mean",
-    near(1, 0.08),
-    "Variability is scalar; counting a fixed Poisson clock would give 0.5.",
-    over="repeats",
-)
-RATE_SLOPE = replace(SLOPE, threshold=near(1, 0.04))
-NOT_SCALAR = replace(
-    SLOPE, threshold=at_least(2), meaning="The published circuit is far from scalar."
-)
-CV = Check(
-    "CV over its Weber fraction",
-    near(1, 0.1),
-    "wm and wp set the noise as they say.",
-    over="repeats",
-)
+BASELINE: dict[str, Any] = {
+    "design": {600.0: 200, 700.0: 50, 800.0: 50, 900.0: 50, 1000.0: 200},
+    "repeats": 3,
+}
+STAGES = {"measurement": reporting("measurement"), "production": reporting("estimate")}
 
 
-def section(candidates: Sequence[Candidate], baseline: Candidate | None = None) -> Section:
-    spreads = {
-        each.name: measure(each, design_for(each), 4 if each.spiking else 10) for each in candidates
-    }
-    checks = [check for each in candidates for check in _checks(each, spreads[each.name])]
-    if baseline:
-        spreads[baseline.name] = measure(baseline, BASELINE_DESIGN, 3)
-        checks.append(baseline.score(NOT_SCALAR, slopes(spreads[baseline.name])))
-    text = (
-        "Measurement is the time that the measuring cells stand for at Set. Production is the time "
-        "of Go, taken relative to the estimate that the ramp was given. A model that reports "
-        "neither is judged by its responses."
-    )
-    return Section("Timing: variability is scalar", [text, _figure(spreads)], checks)
-
-
-def measure(candidate: Candidate, design: dict[float, int], repeats: int) -> pd.DataFrame:
+@experiment
+def spreads(bench: Bench, design: dict[float, int] | None = None, repeats: int = 0) -> pd.DataFrame:
     """Return the `mean` and `sd` (ms) of each stage, indexed by stage, repeat and stimulus."""
+    design, repeats = design or design_for(bench), repeats or (4 if bench.spiking else 10)
     once = np.repeat(list(design), list(design.values()))
-    rng = np.random.default_rng(candidate.options.seeds("scalar", 1))
+    rng = np.random.default_rng(bench.options.seeds("scalar", 1))
     trials = pd.DataFrame(
         {"stimulus": np.concatenate([rng.permutation(once) for _ in range(repeats)])}
     )
     # A narrow prior would squeeze the estimates together, leaving no range to take a slope over.
-    free = {"prior": None} if candidate.circuit or _has_optional_prior(candidate) else {}
-    answers = candidate.run(trials, "scalar", **free)
+    answers = answer(bench.on(bench.model.with_prior(None)), trials, "scalar")
     keys = [pd.Series(np.arange(len(trials)) // len(once), name="repeat"), answers["stimulus"]]
 
     def spread(values: pd.Series) -> pd.DataFrame:
@@ -72,21 +53,33 @@ def measure(candidate: Candidate, design: dict[float, int], repeats: int) -> pd.
     return pd.concat(stages or {"response": spread(answers["response"])}, names=["stage"])
 
 
-def slopes(spread: pd.DataFrame) -> list[float]:
-    """Return each repeat's slope between its shortest and longest interval."""
+def _limit(bench: Bench) -> Threshold:
+    return near(1, 0.04 if isinstance(bench.model, Circuit) and not bench.spiking else 0.08)
+
+
+@probe("slope of log SD on log mean", near(1, 0.08), limit=_limit, over="repeats")
+def slope(bench: Bench, stage: str = "response", **design: Any) -> list[float]:
+    """Variability is scalar; counting a fixed Poisson clock would give 0.5."""
+    # Return each repeat's slope between its shortest and longest interval.
+    repeats = spreads(bench, **design).loc[stage].groupby("repeat")
     with np.errstate(all="ignore"):
-        ends = [np.log(rows.iloc[-1] / rows.iloc[0]) for _, rows in spread.groupby("repeat")]
+        ends = [np.log(rows.iloc[-1] / rows.iloc[0]) for _, rows in repeats]
         return [rise["sd"] / rise["mean"] for rise in ends]
 
 
-def _has_optional_prior(candidate: Candidate) -> bool:
-    field = type(candidate.model).model_fields.get("prior")
-    return field is not None and field.default is None
+@probe("CV over its Weber fraction", near(1, 0.1), HAS_IDEAL, over="repeats")
+def realised_noise(bench: Bench, stage: str) -> pd.Series:
+    """The noise is as large as the model says."""
+    spread, noises = (
+        spreads(bench).loc[stage],
+        dict(zip(STAGES, bench.model.exact().noises, strict=True)),
+    )
+    return (spread["sd"] / spread["mean"]).groupby("repeat").mean() / noises[stage].size
 
 
-def design_for(candidate: Candidate) -> dict[float, int]:
+def design_for(bench: Bench) -> dict[float, int]:
     """Return `DESIGN`, or one like it inside the model's range."""
-    shortest, longest = candidate.interval_range
+    shortest, longest = bench.model.stimulus_range()
     if 1.5 * shortest <= min(DESIGN) and 1.5 * max(DESIGN) <= longest:
         return DESIGN
     reach = min(2, (longest / shortest) ** 0.3)
@@ -94,13 +87,24 @@ def design_for(candidate: Candidate) -> dict[float, int]:
     return dict(zip(intervals.tolist(), DESIGN.values(), strict=True))
 
 
-def _checks(candidate: Candidate, spreads: pd.DataFrame) -> Iterator[Check]:
-    claim = RATE_SLOPE if candidate.circuit and not candidate.spiking else SLOPE
-    for stage, spread in spreads.groupby("stage"):
-        yield candidate.score(claim, slopes(spread), str(stage))
-        if weber := getattr(candidate.model, NOISES.get(str(stage), ""), None):
-            cvs = (spread["sd"] / spread["mean"]).groupby("repeat").mean()
-            yield candidate.score(CV, cvs / weber, str(stage))
+def _illustrate(bench: Bench, **others: pd.DataFrame) -> Blocks:
+    text = (
+        "Measurement is the time that the measuring cells stand for at Set. Production is the time "
+        "of Go, taken relative to the estimate that the ramp was given. A model that reports "
+        "neither is judged by its responses."
+    )
+    return [text, _figure({bench.name or "Model": spreads(bench), **others})]
+
+
+def _built_in(options: SuiteOptions) -> Section:
+    rate, spiking = both_levels(options)
+    baseline = Bench(EggerCircuit(), options, "Egger circuit")
+    checks = [bench.score(probe) for bench in (rate, spiking) for probe in BY_STAGE]
+    others = {spiking.name: spreads(spiking), baseline.name: spreads(baseline, **BASELINE)}
+    models = [spiking.model, rate.model, baseline.model]
+    return Section(
+        TOPIC.title, _illustrate(rate, **others), [*checks, baseline.score(NOT_SCALAR)], models
+    )
 
 
 def _figure(spreads: dict[str, pd.DataFrame]) -> Figure:
@@ -120,3 +124,29 @@ def _figure(spreads: dict[str, pd.DataFrame]) -> Figure:
     return Figure(
         "timing-scalar", figure, "SD against mean at five intervals, on logarithmic axes."
     )
+
+
+BY_STAGE = [
+    each.variant(stage, reported, stage=stage)
+    for stage, reported in STAGES.items()
+    for each in (slope, realised_noise)
+]
+_UNSTAGED = Need(
+    lambda bench: not any(need.met(bench) for need in STAGES.values()),
+    "Its stages are checked apart.",
+)
+NOT_SCALAR = Probe(
+    replace(
+        slope.check, threshold=at_least(2), meaning="The published circuit is far from scalar."
+    ),
+    lambda bench: slope.measure(bench, **BASELINE),
+)
+
+TOPIC = Topic(
+    "Timing: variability is scalar",
+    Model,
+    [*BY_STAGE, slope.variant("response", _UNSTAGED)],
+    _illustrate,
+    TIMING,
+    _built_in,
+)

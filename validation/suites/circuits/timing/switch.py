@@ -1,82 +1,91 @@
 """The five-session metamer experiment, through the analyses that are used on people."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from leakybayes.circuits import PolicyCircuit, TimingCircuit
+from leakybayes.claims import Claim
 from leakybayes.errors import ParameterError
+from leakybayes.model import Model
 from leakybayes.observers import BLS, design_metamer
 from leakybayes.observers.metamers import Metamer
-from leakybayes.tasks.timing import Reproduction
+from leakybayes.tasks.timing import ReadySetGo, Reproduction
 from leakybayes.validation import plots
 from leakybayes.validation.fitting import fit
-from leakybayes.validation.report import Check, Figure, Section, Table, at_least, at_most, near
-from leakybayes.validation.suites.circuits.timing.candidates import Candidate
+from leakybayes.validation.report import Figure, Table, at_most, between, near
+from leakybayes.validation.suites.bench import (
+    Bench,
+    Blocks,
+    Need,
+    Topic,
+    claiming,
+    experiment,
+    probe,
+)
+from leakybayes.validation.suites.circuits.timing.runs import (
+    HAS_IDEAL,
+    RATE,
+    TIMING,
+    answer,
+    draw,
+    mean_interval,
+    task_for,
+)
+from leakybayes.validation.suites.contract import SuiteOptions
 from leakybayes.validation.switch import Experiment, by_switch, score_trials, time_course
 from leakybayes.validation.switch.plots import draw_time_course
 
-TITLE = "Timing: the metamer experiment"
 SUBJECTS, PRACTICE_TRIALS = 4, 15_000
 #: Trials from the switch.
 SOON, LATER = (0, 200), (400, 590)
 
-DEVIATES = Check(
-    "deviation in the 200 trials after a switch",
-    at_least(20),
-    "Prior and cost are learned at different speeds, so the policy strays though it was right.",
-    "ms",
-    over="switches",
-)
-RETURNS = Check(
-    "share of that deviation left after 400 trials",
-    at_most(0.5),
-    "It comes back to the ideal policy once both are learned.",
-    over="switches",
-)
-STAYS = Check(
-    DEVIATES.name, near(0, 10), "A converged single policy has no cause to move.", "ms", "switches"
-)
-
 _design = functools.lru_cache(4)(design_metamer)
 
 
-def metamer_for(candidate: Candidate) -> Metamer | str:
-    """Design a metamer as the paper did for each person, or say why there is none."""
-    observer = candidate.ideal(candidate.task) or _fitted_observer(candidate)
+@experiment
+def metamer_for(bench: Bench) -> Metamer:
+    """Design a metamer as the paper did for each person."""
+    observer = bench.model.exact(task_for(bench.model)) if HAS_IDEAL.met(bench) else _fitted(bench)
+    return _design(
+        observer, (-150 if observer.wm < 0.2 else -200) * mean_interval(bench.model) / 750
+    )
+
+
+def _has_metamer(bench: Bench) -> bool:
     try:
-        shift = (-150 if observer.wm < 0.2 else -200) * candidate.mean_interval / 750
-        design = _design(observer, shift)
-    except ParameterError as error:
-        return f"No metamer could be designed: {error}."
-    mean, sd = design.metamer.prior.moments()
-    if mean + 3 * sd > candidate.interval_range[1]:
-        return "The metamer's intervals are beyond the model's range."
-    return design
+        mean, sd = metamer_for(bench).metamer.prior.moments()
+    except ParameterError:
+        return False
+    return mean + 3 * sd <= bench.model.stimulus_range()[1]
+
+
+HAS_METAMER = Need(_has_metamer, "No metamer can be designed within the model's range.")
 
 
 def take_part(
-    candidate: Candidate, design: Metamer, subjects: int, practice: Sequence[Reproduction] = ()
+    bench: Bench, design: Metamer, subjects: int, practice: Sequence[Reproduction] = ()
 ) -> pd.DataFrame:
     """Return the pipeline's scores of the five sessions, after long practice at any tasks given.
 
-    If the model reports estimates, `policy_deviation` is the deviation without the trial's noise.
+    `policy_deviation` is the deviation without the trial's noise, if the model reports estimates.
     """
     schedule = design.schedule(subjects=subjects)
-    trials = schedule.sample(seed=candidate.options.seeds("switch", 1)[0])
+    trials = schedule.sample(seed=bench.options.seeds("switch", 1)[0])
     earlier = [
         task.sample(PRACTICE_TRIALS, seed=seed).assign(subject=subject, session=0)
         for subject in trials["subject"].unique()
         for task, seed in zip(
-            practice, candidate.options.seeds(f"practice {subject}", len(practice)), strict=True
+            practice, bench.options.seeds(f"practice {subject}", len(practice)), strict=True
         )
     ]
     trials = pd.concat([*earlier, trials], ignore_index=True)
-    trials["stimulus"] = trials["stimulus"].clip(*candidate.interval_range)
-    answers = candidate.run(trials, "switch", carry_over=True).query("session > 0")
+    trials["stimulus"] = trials["stimulus"].clip(*bench.model.stimulus_range())
+    answers = answer(bench.on(bench.model.carrying_over()), trials, "switch").query("session > 0")
     scores = score_trials(Experiment(answers, schedule))
+    scores["policy_deviation"] = scores["deviation"]
     if {"measurement", "estimate"} <= set(answers):
         errors = answers["estimate"] - design.observer.policy(answers["measurement"].to_numpy())
         signs = np.where(scores["direction"] == "to metamer", 1, -1)
@@ -84,15 +93,45 @@ def take_part(
     return scores
 
 
-def section(candidates: Sequence[Candidate]) -> Section:
-    checks: list[Check] = []
-    scores = {}
-    for candidate in candidates:
-        if isinstance(design := metamer_for(candidate), str):
-            return Section(TITLE, checks=[candidate.skip(DEVIATES, design)])
-        subjects = 2 if candidate.options.quick or candidate.spiking else SUBJECTS
-        scores[candidate.name] = take_part(candidate, design, subjects)
-        checks += _checks(candidate, scores[candidate.name])
+@experiment
+def _scores(bench: Bench) -> pd.DataFrame:
+    return take_part(
+        bench, metamer_for(bench), 2 if bench.options.quick or bench.spiking else SUBJECTS
+    )
+
+
+def _deviation(bench: Bench, window: tuple[int, int]) -> pd.Series:
+    return by_switch(_scores(bench), "policy_deviation", *window, baseline=0)
+
+
+_SOON = "deviation in the 200 trials after a switch"
+_LEARNS = claiming(Claim.LEARNS_COST)
+
+
+@probe(_SOON, between(20, 200), _LEARNS, unit="ms", over="switches")
+def deviates(bench: Bench) -> pd.Series:
+    """Prior and cost are learned at different speeds, so the policy strays though it was right."""
+    soon = _deviation(bench, SOON)
+    return soon * np.sign(soon.mean())
+
+
+@probe("share of that deviation left after 400 trials", at_most(0.5), _LEARNS, over="switches")
+def returns(bench: Bench) -> pd.Series:
+    """It comes back to the ideal policy once both are learned."""
+    soon, later = _deviation(bench, SOON).mean(), _deviation(bench, LATER)
+    return later / soon * np.sign(later.mean() * soon)
+
+
+@probe(
+    f"{_SOON}, if converged", near(0, 10), claiming(Claim.KEEPS_POLICY), unit="ms", over="switches"
+)
+def stays(bench: Bench) -> pd.Series:
+    """A converged single policy has no cause to move."""
+    return by_switch(_scores(bench), "policy_deviation", *SOON)
+
+
+def _illustrate(*benches: Bench) -> Blocks:
+    scores = {bench.name or "Model": _scores(bench) for bench in benches}
     text = (
         "In each session after the first, prior and cost change together, unannounced, to a pair "
         "with the same ideal policy. The responses go through the analyses used on people: an "
@@ -108,7 +147,7 @@ def section(candidates: Sequence[Candidate]) -> Section:
         "Deviation (ms) from the 100 trials before the switch, by trials after it.",
         name="timing-switch",
     )
-    return Section(TITLE, [text, switch_figure("timing-switch", scores), table], checks)
+    return [text, switch_figure("timing-switch", scores), table]
 
 
 def switch_figure(name: str, scores: dict[str, pd.DataFrame]) -> Figure:
@@ -131,20 +170,25 @@ def switch_figure(name: str, scores: dict[str, pd.DataFrame]) -> Figure:
     return Figure(name, figure, caption)
 
 
-def _checks(candidate: Candidate, scores: pd.DataFrame) -> Iterator[Check]:
-    model = candidate.model
-    if isinstance(model, PolicyCircuit) and model.prior:
-        yield candidate.score(STAYS, by_switch(scores, "policy_deviation", *SOON))
-    elif isinstance(model, TimingCircuit):
-        soon, later = (by_switch(scores, "policy_deviation", *w, baseline=0) for w in (SOON, LATER))
-        yield candidate.score(DEVIATES, soon * np.sign(soon.mean()))
-        yield candidate.score(RETURNS, later / soon.mean() * np.sign(later.mean() * soon.mean()))
-    else:
-        yield candidate.skip(DEVIATES, "The model makes no claim about a switch.")
+def _fitted(bench: Bench) -> BLS:
+    task = task_for(bench.model)
+    answers = answer(bench, draw(bench, task, 760, 1, "session 1"), "session 1")
+    fitted = fit(BLS(prior=task.prior), answers, intervals="none", progress=False)
+    return BLS(prior=task.prior, wm=fitted["wm"].item(), wp=fitted["wp"].item())
 
 
-def _fitted_observer(candidate: Candidate) -> BLS:
-    answers = candidate.run(candidate.draw(candidate.task, 760, 1, "session 1"), "session 1")
-    observer = BLS(prior=candidate.task.prior)
-    fitted = fit(observer, answers, intervals="none", progress=False)
-    return observer.replace(wm=fitted["wm"].item(), wp=fitted["wp"].item())
+def _built_in(options: SuiteOptions) -> list[Bench]:
+    return [
+        Bench(TimingCircuit(**RATE), options, "Two-process circuit"),
+        Bench(PolicyCircuit(**RATE, prior=ReadySetGo().prior), options, "Single-policy circuit"),
+    ]
+
+
+TOPIC = Topic(
+    "Timing: the metamer experiment",
+    Model,
+    [deviates, returns, stays],
+    _illustrate,
+    [*TIMING, HAS_METAMER],
+    _built_in,
+)

@@ -13,7 +13,7 @@ EVERYONE = "all"
 
 
 @dataclass(frozen=True)
-class Group:
+class Subset:
     """The trials fitted together. A learner also sees rows that are not `own`."""
 
     labels: tuple[Hashable, ...]
@@ -30,12 +30,12 @@ def grouping(trials: Trials, by: str | Sequence[str] | None) -> tuple[str, ...]:
     return (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
 
 
-def split(trials: Trials, by: tuple[str, ...], *, learns: bool) -> list[Group]:
+def split(trials: Trials, by: tuple[str, ...], *, learns: bool) -> list[Subset]:
     """Split the trials. For a model that `learns`, a group keeps each sequence it touches whole."""
     everything = np.arange(len(trials))
     given = everything if trials.given_positions is None else trials.given_positions
     if not by:
-        return [Group((EVERYONE,), trials, np.ones(len(trials), dtype=bool), given)]
+        return [Subset((EVERYONE,), trials, np.ones(len(trials), dtype=bool), given)]
     codes = label_codes(trials, by)
     order = np.argsort(codes, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
@@ -50,7 +50,7 @@ def split(trials: Trials, by: tuple[str, ...], *, learns: bool) -> list[Group]:
             rows = np.concatenate([everything[bounds[i] : bounds[i + 1]] for i in touched])
         part = trials if rows.size == len(trials) else Trials(trials.table.take(rows))
         labels = tuple(column[own[0]] for column in cells)
-        groups.append(Group(labels, part, codes[rows] == codes[own[0]], given[rows]))
+        groups.append(Subset(labels, part, codes[rows] == codes[own[0]], given[rows]))
     return groups
 
 

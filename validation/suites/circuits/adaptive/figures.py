@@ -2,25 +2,22 @@
 
 from collections.abc import Mapping
 
-from leakybayes.circuits import AdaptiveCircuit
 from leakybayes.circuits.sequences.base import LEAD_IN
-from leakybayes.simulation import simulate
 from leakybayes.validation import plots
+from leakybayes.validation.measures import Run
 from leakybayes.validation.plots.recordings import draw_spikes, time_window
-from leakybayes.validation.references import formula_and_exact
 from leakybayes.validation.report import Figure
-from leakybayes.validation.suites.circuits.adaptive_runs import Learning
-from leakybayes.validation.suites.circuits.runs import draw_trials, run_quietly
-from leakybayes.validation.suites.contract import SuiteOptions
+from leakybayes.validation.suites.bench import Bench
+from leakybayes.validation.suites.circuits.sequences.runs import world
 
 SHOWN_OUTCOMES = [1, 1, 1, 0, 0, 0, 1]
 
 
-def tracking_figure(cases: Mapping[str, Learning]) -> Figure:
-    """Draw α in the first run of each case, over its rule's and the truth."""
+def tracking_figure(cases: Mapping[str, Run]) -> Figure:
+    """Draw α in each case, over its rule's and the truth."""
     figure, panels = plots.new_figure(1, len(cases), width=10, sharey=True, squeeze=False)
-    for axes, (title, runs) in zip(panels[0], cases.items(), strict=True):
-        run, rule = runs.results[0], runs.rules[0]
+    for axes, (title, run) in zip(panels[0], cases.items(), strict=True):
+        rule = run.beside(run.model.formula() or run.model)
         axes.plot(run["alpha_true"], "--", color=plots.GREY, lw=1, label="True")
         axes.plot(rule["alpha"], color=plots.COLOURS[1], lw=3, alpha=0.6, label="Rule")
         axes.plot(run["alpha"], color=plots.COLOURS[0], lw=0.7, label="Model")
@@ -31,12 +28,12 @@ def tracking_figure(cases: Mapping[str, Learning]) -> Figure:
     return Figure("learning-alpha", figure, caption)
 
 
-def mechanism_figure(circuit: AdaptiveCircuit, options: SuiteOptions) -> Figure:
+def mechanism_figure(bench: Bench) -> Figure:
     """Draw a few trials: the spikes, what they carry, and the plastic gain."""
-    trials = draw_trials(circuit, len(SHOWN_OUTCOMES), options.seed).assign(outcome=SHOWN_OUTCOMES)
-    record = ["spikes", "eligible", "surprise", "synapse.alpha"]
-    run = run_quietly(circuit, trials, options.seed, options, record)
-    rule = simulate(formula_and_exact(dict(circuit))[0], trials, seed=options.seed)
+    circuit, seed = bench.model, bench.options.seed
+    trials = world(circuit).sample(len(SHOWN_OUTCOMES), seed=seed).assign(outcome=SHOWN_OUTCOMES)
+    found = bench.run(trials, seed, record=("spikes", "eligible", "surprise", "synapse.alpha"))
+    run, rule = found.dataset, found.beside(circuit.formula())
     figure, (spikes, carried, gain) = plots.new_figure(
         3, 1, width=10, height=2.1, sharex=True, height_ratios=[2.2, 1.2, 1]
     )

@@ -1,4 +1,4 @@
-"""The models that play the paper's parts, and how the suite runs and fits them."""
+"""The paper's models, and how the suite runs and fits them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,8 +18,8 @@ from leakybayes.seeds import derive_seed
 from leakybayes.tasks import ChangePoint, Task
 from leakybayes.trials import Trials
 from leakybayes.validation.fitting import fit
+from leakybayes.validation.measures.sequences import predictions
 from leakybayes.validation.plots import BLACK, COLOURS, GREY
-from leakybayes.validation.references import predictions
 from leakybayes.validation.suites.contract import SuiteOptions
 
 EXACT, FORMULA, FITTED, DELTA, FIXED = "DBM", "EXP", "EXP, fitted", "Delta rule", "FBM"
@@ -41,8 +41,8 @@ Role = Callable[..., SequenceModel]
 
 
 @dataclass(frozen=True)
-class Cast:
-    """Who plays each part. Put another model in a part to see which claims depend on it."""
+class PaperModels:
+    """The paper's models. Replace one to see which claims depend on it."""
 
     exact: Role = DBM
     formula: Role = EXP
@@ -56,11 +56,11 @@ class Cast:
 
 
 @dataclass
-class Stage:
-    """Runs a cast's models under the suite's options, and keeps the faults of its circuits."""
+class Replication:
+    """Runs the paper's models under the suite's options, and keeps the faults of its circuits."""
 
     options: SuiteOptions
-    cast: Cast = field(default_factory=Cast)
+    paper: PaperModels = field(default_factory=PaperModels)
     faults: list[str] = field(default_factory=list)
 
     @property
@@ -84,9 +84,9 @@ class Stage:
 
     def observers(self, alpha: float) -> dict[str, SequenceModel]:
         """Return the binary observers; the fitted ones match the DBM on trials of their own."""
-        cast, task = self.cast, ChangePoint(alpha=alpha)
+        paper, task = self.paper, ChangePoint(alpha=alpha)
         training = self.trials(task, self.length(100_000, 40_000), "training")
-        exact = cast.exact(alpha=alpha)
+        exact = paper.exact(alpha=alpha)
         reports = training.table[["outcome"]].assign(report=predictions(exact, training)[:, 1])
 
         def fitted(model: SequenceModel, *free: str) -> SequenceModel:
@@ -95,10 +95,10 @@ class Stage:
 
         return {
             EXACT: exact,
-            FORMULA: cast.formula(alpha=alpha),
+            FORMULA: paper.formula(alpha=alpha),
             FITTED: fitted(EXP(), "recurrent_gain", "input_gain"),
-            DELTA: fitted(cast.delta(), "rate"),
-            FIXED: cast.fixed(),
+            DELTA: fitted(paper.delta(), "rate"),
+            FIXED: paper.fixed(),
         }
 
 

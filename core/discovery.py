@@ -26,9 +26,7 @@ def parameter_table(described: Parameters | type[Parameters]) -> pd.DataFrame:
         (
             name,
             _default(field) if is_class else repr(getattr(described, name)),
-            field.json_schema_extra.get("unit", "")
-            if isinstance(field.json_schema_extra, dict)
-            else "",
+            cls.declared(name).unit,
             field.description or "",
         )
         for name, field in cls.model_fields.items()

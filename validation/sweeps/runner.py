@@ -13,7 +13,7 @@ from leakybayes.errors import LeakyBayesError, ParameterError
 from leakybayes.model import Engine, Model, RunOptions
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials
-from leakybayes.validation.sweeps.runs import Metric, Run
+from leakybayes.validation.measures import Measure, Run
 from leakybayes.validation.sweeps.space import TASK, Space
 
 OK, PENDING, FAILED = "ok", "pending", "failed: "
@@ -54,7 +54,7 @@ class Runner:
     source: Task | Trials
     n_trials: int
     space: Space
-    metrics: dict[str, Metric]
+    metrics: dict[str, Measure]
     engine: Engine
     record: tuple[str, ...]
     exact: Model | None
@@ -89,8 +89,8 @@ class Runner:
         model = self.model.replace(**changes)
         _, task, trials, shared = self._draw(cell, task_changes, seed)
         with _BRIAN2 if self.engine == "brian2" else contextlib.nullcontext():
-            output = model.run(trials, RunOptions(seed, self.engine, self.record))
-        return Run(model, trials, output, seed, task, self.exact, shared)
+            options = RunOptions(seed, self.engine, self.record)
+            return Run.simulate(model, trials, options, task=task, exact=self.exact, shared=shared)
 
     def _draw(self, cell: int, changes: dict[str, Any], seed: int) -> _Drawn:
         drawn = self._drawn  # Read once: threads may share this runner.
@@ -105,7 +105,7 @@ class Runner:
         return drawn
 
 
-def _measure(name: str, metric: Metric, run: Run) -> float:
+def _measure(name: str, metric: Measure, run: Run) -> float:
     try:
         value = metric.function(run)
     except Exception as error:

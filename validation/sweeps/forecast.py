@@ -9,8 +9,8 @@ import numpy as np
 
 from leakybayes.errors import ParameterError
 from leakybayes.trials import Trials
-from leakybayes.validation.sweeps.cells import FAILED, Job, Runner
 from leakybayes.validation.sweeps.results import Results
+from leakybayes.validation.sweeps.runner import FAILED, Job, Runner
 
 PROBED_CELLS = 12
 PROBE_FOR_SECONDS = 4.0
@@ -22,7 +22,7 @@ WORKER_START_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Forecast:
     """The size of a sweep, and roughly what its remaining cells need."""
 
     sizes: dict[str, int]
@@ -52,7 +52,7 @@ class Estimate:
         return "\n".join([*lines, *([f"A cell {self.failure}"] if self.failure else [])])
 
 
-def estimate(runner: Runner, results: Results, workers: int) -> Estimate:
+def estimate(runner: Runner, results: Results, workers: int) -> Forecast:
     """Probe the first and last cells left, which hold the extreme values, and some at random."""
     left = np.flatnonzero(~results.done)
     drawn = np.random.default_rng(0).choice(left, min(PROBED_CELLS, left.size), replace=False)
@@ -69,7 +69,7 @@ def estimate(runner: Runner, results: Results, workers: int) -> Estimate:
         raise ParameterError(f"every cell that was tried {failure}")
     each, peaks = np.array(costs or [(0.0, 0.0)]).T
     busy = max(min(workers, left.size), 1)
-    return Estimate(
+    return Forecast(
         sizes=runner.space.sizes,
         cells=results.done.size,
         stored=results.done.size - left.size,

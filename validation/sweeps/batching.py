@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from leakybayes.validation.sweeps.cells import FAILED, Batch, Job
+from leakybayes.validation.sweeps.runner import FAILED, Batch, Job
 
 BATCH_SECONDS = 1.0
 #: Batches lengthen on long sweeps, so that a store's files stay few.
@@ -18,7 +18,7 @@ PIECES = 32
 KILLED = f"{FAILED}it killed each worker that ran it; was it out of memory?"
 
 
-class Schedule:
+class Batcher:
     """An iterator of jobs for the cells not `done`. `report` may give it more after it ends."""
 
     def __init__(self, done: np.ndarray, n_metrics: int, width: int) -> None:

@@ -1,0 +1,1 @@
+"""Checks of models that learn how volatile their world is."""
