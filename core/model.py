@@ -49,6 +49,15 @@ class Output:
         self.arrays[name], self.dims[name], self.units[name] = values, tuple(dims), unit
         return self
 
+    def add_events(self, **times: np.ndarray) -> "Output":
+        """Name the events of each trial, in order: ms on the clock of the spikes, NaN if absent.
+
+        They become ``event_time(trial, event)``, which analyses align to and exports carry.
+        """
+        self.add("event", np.array(list(times), dtype=object), ("event",))
+        table = np.column_stack(list(times.values())).astype(float)
+        return self.add("event_time", table, ("trial", "event"), "ms")
+
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]
 
