@@ -69,7 +69,7 @@ def answers(run: Run) -> dict[str, np.ndarray]:
         for name, values in output.arrays.items()
         if output.dims[name][:1] == ("trial",)
         and values.dtype.kind in "iuf"
-        and name != "trial_time"
+        and name not in ("trial_time", "event_time")
     }
 
 
