@@ -68,6 +68,13 @@ def from_plain(value: Any) -> Any:
     return find_class(parts.pop("type"), own=parts.pop(_OWN, False))(**parts)
 
 
+def names_own_code(plain: Any) -> bool:
+    """Whether what `to_plain` described holds a function, or a class that is not built in."""
+    if isinstance(plain, dict):
+        return _OWN in plain or "function" in plain or any(map(names_own_code, plain.values()))
+    return isinstance(plain, list) and any(map(names_own_code, plain))
+
+
 def _is_own(defined: type[Parameters]) -> bool:
     return not defined.__module__.startswith("leakybayes.")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import xarray as xr
 
-from leakybayes.catalog import from_plain, to_plain
+from leakybayes.catalog import from_plain, names_own_code, to_plain
 from leakybayes.errors import FileFormatError
 
 __version__ = importlib.metadata.version("leakybayes")
@@ -45,3 +45,8 @@ def stored(result: xr.Dataset, name: str) -> Any:
     if name not in result.attrs:
         raise FileFormatError(f"this Dataset has no {name!r} attribute: leakybayes did not make it")
     return from_plain(json.loads(result.attrs[name]))
+
+
+def uses_own_code(result: xr.Dataset) -> bool:
+    """Whether a function or class of the user's had a part in a result."""
+    return any(names_own_code(json.loads(result.attrs[name])) for name in ("model", "settings"))

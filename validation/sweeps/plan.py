@@ -18,16 +18,17 @@ from leakybayes.model import Engine, Model, Output, RunOptions
 from leakybayes.parallel import check_workers, run_jobs, width
 from leakybayes.parameters import Declared, Parameters, unknown_name
 from leakybayes.progress import progress_bar
-from leakybayes.provenance import provenance
+from leakybayes.provenance import provenance, uses_own_code
 from leakybayes.seeds import resolve_seed
 from leakybayes.simulation import check_model, names_to_record
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.measures import Measure, Run
-from leakybayes.validation.sweeps import fingerprint
 from leakybayes.validation.sweeps.batching import Batcher
+from leakybayes.validation.sweeps.digests import digest, trials_digest
 from leakybayes.validation.sweeps.forecast import Forecast, estimate
 from leakybayes.validation.sweeps.metrics import Metrics, choose_metrics, optimum, resolve_metrics
+from leakybayes.validation.sweeps.recheck import recheck
 from leakybayes.validation.sweeps.results import Results
 from leakybayes.validation.sweeps.runner import OK, Batch, Runner
 from leakybayes.validation.sweeps.space import TASK, Space, names_of
@@ -103,13 +104,12 @@ class Sweep:
         self.layout = space.coordinates()
         for name in units.keys() & self.layout.coords.keys():
             self.layout[name].attrs = {"units": units[name]}
-        swept = list(space.parameters.values())
         self.layout.attrs = provenance(
             "sweep",
             model=model,
             seed=seed,
             engine=engine,
-            trials=task or fingerprint.trials_digest(table.table),
+            trials=task or trials_digest(table.table),
             parameters=[(names_of(key), values) for key, values in space.parameters.items()],
             n_trials=self.runner.n_trials,
             samples=samples,
@@ -117,7 +117,6 @@ class Sweep:
             metrics=list(chosen.items()),
             exact=exact,
             record=record,
-            code=fingerprint.code_digest(model, task, exact, swept, *chosen.values()),
         )
         fixed_task = not any(axis.of_task for axis in space.axes)
         self._describe(lambda m: optimum(m, example, landmarks, space.names) if fixed_task else {})
@@ -134,6 +133,8 @@ class Sweep:
         check_workers(workers, executor)
         results = self._so_far()
         if self.store:
+            if uses_own_code(self.layout):
+                recheck(self.runner, results, self.store.folder, workers, executor)
             self.store.create(self.layout)
         if left := int((~results.done).sum()):
             batcher = Batcher(results.done, len(self.runner.metrics), width(workers, executor))
@@ -187,7 +188,7 @@ class Sweep:
             metrics[name] = {key: text for key, text in described.items() if text}
         shape = {"dims": list(space.sizes), "order": space.order, "metrics": metrics}
         sampled = [np.array(axis.values).tobytes() for axis in space.axes if axis.dim == "sample"]
-        attrs["sweep_id"] = fingerprint.digest(json.dumps(identity(attrs)), *sampled)
+        attrs["sweep_id"] = digest(json.dumps(identity(attrs)), *sampled)
         attrs["layout"] = json.dumps(shape)
 
 

@@ -12,7 +12,7 @@ from leakybayes.model import Engine, Model
 from leakybayes.provenance import stored
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials, TrialsLike
-from leakybayes.validation.sweeps.fingerprint import trials_digest
+from leakybayes.validation.sweeps.digests import trials_digest
 from leakybayes.validation.sweeps.metrics import Metrics
 from leakybayes.validation.sweeps.plan import Sweep
 
