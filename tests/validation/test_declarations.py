@@ -139,7 +139,8 @@ def test_a_new_timing_circuit_is_swept_fitted_plotted_and_validated():
     assert lb.plot(run).axes[1].get_ylabel() == "Response (ms)"
 
     found = statuses(lb.validate(Hourglass(), quick=True))
-    assert found["slope of response on stimulus"] == found["fitted over true, wp"] == "pass"
+    assert found["slope of response on stimulus"] == "pass"
+    assert found["fitted over true, wp"] == "fail"  # It declares two noises, and has one.
     assert found["Change in an answer when dt is halved"] == "pass"
 
 

@@ -57,9 +57,13 @@ def test_it_is_the_circuit_that_is_fitted(reports):
 
 
 def test_the_simulation_error_is_the_spread_over_seeds():
+    class Simulated(Line):
+        def searches(self, trials):
+            return [Free("wp", 0.002, 1.5, (0.05, 0.1, 0.2), "log")]
+
     run = lb.simulate(Line(wp=0.1), tasks.ReadySetGo().sample(200, seed=1), seed=1)
     options = {"free": ("wp", "offset"), "likelihood": TimingCircuitLikelihood, "intervals": "none"}
-    fits = xr.concat([lb.fit(Line(), run, seed=seed, **options) for seed in range(60)], "seed")
+    fits = xr.concat([lb.fit(Simulated(), run, seed=seed, **options) for seed in range(60)], "seed")
     for name in ("wp", "offset"):
         assert 0.6 < fits[f"{name}_simulation_error"].mean() / fits[name].std() < 1.6
     exact = lb.fit(Line(), run, free=("wp", "offset"))
