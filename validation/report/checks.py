@@ -7,7 +7,15 @@ from typing import Any, Literal
 import numpy as np
 import numpy.typing as npt
 
-Status = Literal["pass", "fail", "not applicable"]
+Status = Literal["pass", "fail", "finding", "control", "not applicable"]
+Role = Literal["check", "finding", "control"]
+
+#: For each role, the status of a value outside the threshold and of one inside it.
+_STATUS: dict[Role, tuple[Status, Status]] = {
+    "check": ("fail", "pass"),
+    "finding": ("finding", "pass"),
+    "control": ("control", "fail"),
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,11 @@ class Check:
     unit: str = ""
     #: What the measurements are repeated over.
     over: str = "seeds"
+    #: A ``"finding"`` tests a claim whose failure is no fault of the product, such as a paper's.
+    #: A ``"control"`` scores a wrong model, which must miss the threshold.
+    role: Role = "check"
+    #: The question on the report's first screen that it answers, and its value's name there.
+    headline: tuple[str, str] | None = None
     values: tuple[float, ...] = ()
     #: Why the check does not apply.
     skipped: str = ""
@@ -100,7 +113,9 @@ class Check:
     def status(self) -> Status:
         if self.skipped:
             return "not applicable"
-        return "pass" if self.threshold.admits(self.value) and not self.fault else "fail"
+        if self.fault or not math.isfinite(self.value):
+            return "fail"
+        return _STATUS[self.role][self.threshold.admits(self.value)]
 
     def to_plain(self) -> dict[str, Any]:
         return {

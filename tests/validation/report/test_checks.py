@@ -36,3 +36,12 @@ def test_a_check_never_scored_fails_and_a_skipped_one_says_why():
     assert check.status == "fail"
     skipped = check.skip("No spikes.").to_plain()
     assert (skipped["status"], skipped["note"]) == ("not applicable", "No spikes.")
+
+
+@pytest.mark.parametrize(
+    ("role", "statuses"), [("finding", ["pass", "finding"]), ("control", ["fail", "control"])]
+)
+def test_findings_and_controls_are_kept_apart_from_passes_and_faults(role, statuses):
+    check = Check("c", at_most(1), "", role=role)
+    assert [check.score(value).status for value in (0, 2)] == statuses
+    assert check.score(math.nan).status == check.score(2, fault="it diverged").status == "fail"
