@@ -12,7 +12,7 @@ from leakybayes.errors import TrialsError
 
 MAX_TRIALS = 50_000_000
 DEFAULT_ONSET_SPACING = 1000.0
-RESTART_COLUMNS = ("subject", "session", "block")
+RESTART_COLUMNS = ("subject", "session", "run", "block")
 
 
 class Trials:

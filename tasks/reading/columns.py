@@ -8,7 +8,8 @@ from leakybayes.parameters import unknown_name
 from leakybayes.tasks.reading.values import is_number
 from leakybayes.trials import RESTART_COLUMNS
 
-CATEGORY_ROLES = ("outcome", "choice")
+CATEGORY_ROLES = ("outcome", "choice", "updated_choice")
+CHOICE_ROLES = CATEGORY_ROLES[1:]
 LABEL_ROLES = (*RESTART_COLUMNS, *CATEGORY_ROLES)
 PROBABILITY_ROLES = ("report", "updated_report")
 NUMBER_ROLES = (
@@ -22,7 +23,7 @@ NUMBER_ROLES = (
 )
 ROLES = (*LABEL_ROLES, *NUMBER_ROLES)
 #: What a person answers. An empty cell in one of these is a missed response.
-ANSWER_ROLES = ("response", "choice", "reaction_time", *PROBABILITY_ROLES)
+ANSWER_ROLES = ("response", *CHOICE_ROLES, "reaction_time", *PROBABILITY_ROLES)
 
 
 def name_key(name: object) -> str:

@@ -1,10 +1,11 @@
 """Row filters. Conditions are parsed, never evaluated as code."""
 
+import contextlib
 import operator
 import re
 import shlex
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -13,7 +14,7 @@ import pandas as pd
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.columns import ANSWER_ROLES, name_key
+from leakybayes.tasks.reading.columns import ANSWER_ROLES
 from leakybayes.tasks.reading.table import Table
 from leakybayes.tasks.reading.values import label, map_distinct, match_key, number
 from leakybayes.trials import RESTART_COLUMNS
@@ -22,12 +23,14 @@ Where = str | Sequence[str] | Mapping[str, object]
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>|\snot\s+in\s|\sin\s)\s*(.+)", re.DOTALL)
-_AND = re.compile(r"""\s(?:and|&)\s(?=(?:[^"']|"[^"]*"|'[^']*')*$)""")
+_UNQUOTED = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
+_AND, _OR = re.compile(rf"\s(?:and|&)\s{_UNQUOTED}"), re.compile(rf"\s(?:or|\|)\s{_UNQUOTED}")
+_TRUTH_VALUES: dict[str | float, float] = {"false": 0.0, "true": 1.0}
 
 
 @dataclass(frozen=True)
 class Condition:
-    """One column compared with one value, or looked up among several."""
+    """One column compared with one value or another column, or looked up among several values."""
 
     column: str
     relation: str
@@ -36,14 +39,14 @@ class Condition:
     def __str__(self) -> str:
         return f"{self.column} {self.relation} {', '.join(self.values)}"
 
-    def holds(self, table: Table) -> np.ndarray:
+    def holds(self, table: Table, *, numbers_must_occur: bool) -> np.ndarray:
         """Say for each row whether it meets the condition."""
         column = _find_column(table, self.column)
         cells = table.cells[column]
         if self.relation in _ORDERINGS:
-            values = pd.to_numeric(cells, errors="coerce")
+            values = pd.to_numeric(cells, errors="coerce").astype(float)
             if values.isna().all():
-                raise TrialsError(f"where: column {self.column!r} holds no numbers to compare")
+                raise TrialsError(f"column {self.column!r} holds no numbers to compare")
             limit = cast(float, number(self.values[0]))
             ordered = _ORDERINGS[self.relation](values, limit).to_numpy()
             # Missed responses stay, and so does text, which is then reported as such.
@@ -52,38 +55,82 @@ class Condition:
         # Subjects 007 and 7 differ if the file has both; otherwise either spelling finds them.
         present = [label(cell) for cell in cells.dropna().unique()]
         exact = column in RESTART_COLUMNS and set(self.values) <= set(present)
-        key = label if exact else match_key
-        wanted = {key(value) for value in self.values}
-        found = map_distinct(cells, lambda cell: key(cell) in wanted).to_numpy(
-            na_value="" in wanted
-        )
+        key = label if exact else _value_key
         known = {"", *map(key, present)}
-        for value in self.values:
-            if key(value) not in known:
+        absent = [value for value in self.values if key(value) not in known]
+        if len(self.values) == len(absent) == 1 and (other := table.find(absent[0])):
+            same = map_distinct(cells, key) == map_distinct(table.cells[other], key)
+            return same.to_numpy() == (self.relation == "==")
+        for value in absent:
+            if numbers_must_occur or isinstance(_value_key(value), str):
                 shown = ", ".join(present[:10]) + (", ..." if len(present) > 10 else "")
-                message = f"where: no row has {self.column} {value!r}; there are {shown}"
+                message = f"no row has {self.column} {value!r}; there are {shown}"
                 if self.relation == "==":
                     raise TrialsError(message)
-                warnings.warn(message, LeakyBayesWarning, stacklevel=4)
-        return found.astype(bool) == (self.relation == "==")
+                warnings.warn(message, LeakyBayesWarning, stacklevel=5)
+        wanted = {key(value) for value in self.values}
+        found = map_distinct(cells, lambda cell: key(cell) in wanted)
+        return found.to_numpy(na_value="" in wanted).astype(bool) == (self.relation == "==")
 
 
-def parse_where(where: Where) -> list[Condition]:
+@dataclass(frozen=True)
+class Either:
+    """Conditions joined by ``or``. Each alternative is conditions joined by ``and``."""
+
+    alternatives: tuple[tuple[Condition, ...], ...]
+
+    def __str__(self) -> str:
+        return " or ".join(" and ".join(map(str, parts)) for parts in self.alternatives)
+
+    def holds(self, table: Table, *, numbers_must_occur: bool) -> np.ndarray:
+        """Say for each row whether it meets any alternative."""
+        met = [
+            np.all([part.holds(table, numbers_must_occur=numbers_must_occur) for part in parts], 0)
+            for parts in self.alternatives
+        ]
+        return np.any(met, axis=0)
+
+
+def rows_where(trials: pd.DataFrame, condition: Where, *, option: str = "where") -> np.ndarray:
+    """Say for each row of a table whether it meets a condition, written as for `read_trials`.
+
+    Outcomes and choices go by their numbers, and times are in ms. A number that no row has is no
+    error, but such a word is. Errors begin with `option`, the argument that held the condition.
+
+    >>> trials = pd.DataFrame({"outcome": [0, 1, 1], "choice": [0, 0, 1], "valid": [1, 1, 0]})
+    >>> rows_where(trials, "choice != outcome or valid == 0").tolist()
+    [False, True, True]
+    """
+    table = Table(trials, {name: str(name) for name in trials.columns})
+    met = np.ones(len(trials), bool)
+    for part in parse_where(condition, option):
+        with _naming(option):
+            met &= part.holds(table, numbers_must_occur=False)
+    return met
+
+
+def parse_where(where: Where, option: str = "where") -> list[Condition | Either]:
     """Return the conditions that a row must all meet."""
     if isinstance(where, Mapping):
         return [Condition(column, "==", as_texts(values)) for column, values in where.items()]
-    return [_parse(part) for text in as_texts(where) for part in _AND.split(text)]
+    conditions: list[Condition | Either] = []
+    for text in as_texts(where):
+        with _naming(option):
+            parts = tuple(tuple(map(_parse, _AND.split(part))) for part in _OR.split(text))
+        conditions += [Either(parts)] if len(parts) > 1 else parts[0]
+    return conditions
 
 
-def apply_conditions(table: Table, conditions: Sequence[Condition]) -> None:
+def apply_conditions(table: Table, conditions: Sequence[Condition | Either]) -> None:
     """Exclude each row under the first condition that it fails."""
-    failing = [~condition.holds(table) for condition in conditions]
-    left = np.ones(len(table.cells), bool)
-    for condition, fails in zip(conditions, failing, strict=True):
-        table.exclude(fails[left], f"fails {condition}")
-        left &= ~fails
-        if not left.any():
-            raise TrialsError(f"where: no row is left after {condition}")
+    with _naming("where"):
+        failing = [~condition.holds(table, numbers_must_occur=True) for condition in conditions]
+        left = np.ones(len(table.cells), bool)
+        for condition, fails in zip(conditions, failing, strict=True):
+            table.exclude(fails[left], f"fails {condition}")
+            left &= ~fails
+            if not left.any():
+                raise TrialsError(f"no row is left after {condition}")
 
 
 def as_texts(values: object) -> tuple[str, ...]:
@@ -95,11 +142,11 @@ def as_texts(values: object) -> tuple[str, ...]:
 
 def _parse(text: str) -> Condition:
     problem = ParameterError(
-        f"where: cannot read {text!r}; write conditions such as 'phase == test', "
-        "'block in 1, 2' or 'trial > 10', joined by 'and'"
+        f"cannot read {text!r}; write conditions such as 'phase == test', "
+        "'block in 1, 2' or 'trial > 10', joined by 'and' or 'or'"
     )
     parts = _CONDITION.fullmatch(text.strip())
-    if parts is None:
+    if parts is None or text.lstrip().startswith("("):
         raise problem
     column, relation, listed = parts[1].strip("`\"' "), " ".join(parts[2].split()), parts[3]
     lexer = shlex.shlex(listed.strip("[]()") if "in" in relation else listed, posix=True)
@@ -118,10 +165,20 @@ def _parse(text: str) -> Condition:
 
 
 def _find_column(table: Table, name: str) -> str:
-    """Find a column by the file's name for it or, failing that, by its role."""
-    columns = {name_key(column): column for column in table.headings}
-    columns |= {name_key(heading): column for column, heading in table.headings.items()}
-    if name_key(name) not in columns:
-        known = filter(None, table.headings.values())
-        raise TrialsError(f"where: {unknown_name('column', name, known)}")
-    return columns[name_key(name)]
+    column = table.find(name)
+    if column is None:
+        raise TrialsError(unknown_name("column", name, filter(None, table.headings.values())))
+    return column
+
+
+def _value_key(cell: object) -> str | float:
+    key = match_key(cell)
+    return _TRUTH_VALUES.get(key, key)
+
+
+@contextlib.contextmanager
+def _naming(option: str) -> Iterator[None]:
+    try:
+        yield
+    except (ParameterError, TrialsError) as error:
+        raise type(error)(f"{option}: {error}") from None

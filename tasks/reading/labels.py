@@ -9,7 +9,7 @@ import pandas as pd
 
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.columns import CATEGORY_ROLES, PROBABILITY_ROLES
+from leakybayes.tasks.reading.columns import CATEGORY_ROLES, CHOICE_ROLES, PROBABILITY_ROLES
 from leakybayes.tasks.reading.filters import as_texts
 from leakybayes.tasks.reading.table import Table
 from leakybayes.tasks.reading.values import map_distinct, match_key
@@ -30,7 +30,8 @@ def categories_by_role(categories: Categories) -> dict[str, tuple[str, ...]]:
             raise ParameterError(f"categories should list two or more different labels: {names}")
     if "outcome" not in labels or len(set(map(len, labels.values()))) > 1:
         raise ParameterError("categories should list the outcomes, and as many choices if any")
-    return {"choice": labels["outcome"]} | labels
+    picks = next((labels[role] for role in CHOICE_ROLES if role in labels), labels["outcome"])
+    return dict.fromkeys(CHOICE_ROLES, picks) | labels
 
 
 def number_categories(table: Table, given: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
@@ -82,8 +83,8 @@ def settle_labels(table: Table, role: str) -> None:
 def _found_labels(table: Table, role: str) -> tuple[str, ...]:
     """Return a column's text labels in alphabetical order; none if it is mostly numbers."""
     cells = table.cells[role]
-    if "choice" in table and len({match_key(name) for name in cells.dropna().unique()}) < 2:
-        cells = pd.concat([cells, table.cells["choice"]])
+    if len({match_key(name) for name in cells.dropna().unique()}) < 2:
+        cells = pd.concat([cells, *(table.cells[pick] for pick in CHOICE_ROLES if pick in table)])
     counts = cells.value_counts()
     is_text = np.array([isinstance(match_key(name), str) for name in counts.index], bool)
     if counts[is_text].sum() <= counts[~is_text].sum():

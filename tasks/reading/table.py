@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leakybayes.errors import TrialsError
+from leakybayes.tasks.reading.columns import name_key
 
 
 class Exclusion(TypedDict):
@@ -30,6 +31,14 @@ class Table:
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
+
+    def find(self, name: str) -> str | None:
+        """Find a column by the file's name for it or, failing that, by its role."""
+        spelt = [column for column, heading in self.headings.items() if heading == name]
+        columns = {name_key(column).removeprefix("input_"): column for column in self.headings}
+        columns |= {name_key(column): column for column in self.headings}
+        columns |= {name_key(heading): column for column, heading in self.headings.items()}
+        return spelt[0] if spelt else columns.get(name_key(name))
 
     def exclude(self, rows: np.ndarray, reason: str) -> None:
         """Leave out the rows where `rows` is true, and note why."""

@@ -110,6 +110,8 @@ def test_labels_become_integers_only_when_nothing_is_lost(read):
         ("Phase = 'TEST' and trial < 4", [2, 3]),
         (["phase != practice", "trial not in 2, 3"], [4]),
         ("trial in [1, 4]", [1, 4]),
+        ("trial == 1 or phase == test and trial > 3", [1, 4]),
+        ("choice == outcome", [1]),
         ({"trial": range(1, 3), "phase": "test"}, [2]),
         ("reaction_time > 100", [1, 3, 4]),  # The missed response stays.
         ("reaction_time != ''", [1, 2, 4]),
@@ -133,7 +135,7 @@ def test_exclusions_give_row_and_reason(read):
     [
         ({"where": "print('hello')"}, ParameterError, "cannot read"),
         ({"where": "trial > 1 + 1"}, ParameterError, "cannot read"),
-        ({"where": "trial == 1 or trial == 2"}, ParameterError, "cannot read"),
+        ({"where": "(trial == 1 or trial == 2) and trial > 1"}, ParameterError, "cannot read"),
         ({"where": "phaze == test"}, TrialsError, "did you mean 'phase'"),
         ({"where": "phase == tset"}, TrialsError, "there are practice, test"),
         ({"where": "trial > 9"}, TrialsError, "no row is left"),
