@@ -11,6 +11,7 @@ import pandas as pd
 
 from leakybayes.validation.report.checks import Check
 from leakybayes.validation.report.model_tables import describe_models
+from leakybayes.validation.report.overview import questions
 from leakybayes.validation.report.sections import Figure, Section, Table
 
 
@@ -24,12 +25,15 @@ def render_page(sections: Sequence[Section], seed: int, **fields: object) -> str
         lstrip_blocks=True,
     )
     environment.filters |= {"cell": format_cell, "measured": format_measured, "base64": _base64}
+    environment.filters["span"] = format_span
     environment.tests |= {
         "figure": lambda block: isinstance(block, Figure),
         "table": lambda block: isinstance(block, Table),
     }
     descriptions = describe_models([model for part in sections for model in part.models], seed)
-    return environment.get_template("page.html").render(**fields, descriptions=descriptions)
+    return environment.get_template("page.html").render(
+        **fields, descriptions=descriptions, questions=questions(sections)
+    )
 
 
 def format_measured(check: Check) -> str:
@@ -39,6 +43,15 @@ def format_measured(check: Check) -> str:
         places = max(0, 2 - math.floor(math.log10(abs(check.value))))
         text = f"{check.value:,.{places}f} ± {check.uncertainty:,.{places}f}".replace("-", "−")
     return f"{text} {check.unit}".strip() if check.values else text
+
+
+def format_span(checks: Sequence[Check]) -> str:
+    """Write one check's value, or the range of several."""
+    if len(checks) == 1:
+        return format_measured(checks[0])
+    values = sorted(check.value for check in checks)
+    ends = dict.fromkeys(map(format_cell, (values[0], values[-1])))
+    return f"{' to '.join(ends)} {checks[0].unit}".strip()
 
 
 def format_cell(value: object) -> str:

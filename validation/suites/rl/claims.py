@@ -1,4 +1,4 @@
-"""The checks. Differences are in standard errors, since the learners differ so much in size."""
+"""The checks. Differences are in standard errors over sessions, as the learners differ so much."""
 
 from collections.abc import Iterable
 
@@ -42,6 +42,7 @@ def leaves(name: str) -> Check:
         at_most(-2),
         f"Under every setting, log p(optimal) falls in the first {EARLY[1]} trials.",
         unit="standard errors",
+        role="finding",
     )
 
 
@@ -52,6 +53,7 @@ def slower(name: str) -> Check:
         f"Under every setting, log p(optimal) in trials {LATE[0]}–{LATE[1]} is below that of "
         "people who switch the same way.",
         unit="standard errors",
+        role="finding",
     )
 
 
@@ -60,6 +62,7 @@ SCATTERS = Check(
     at_least(2),
     f"In the first {EARLY[1]} trials, high exploration scatters responses more than none does.",
     unit="standard errors",
+    role="finding",
 )
 
 

@@ -21,6 +21,7 @@ from leakybayes.validation.suites.ryali2018.models import (
     PRIOR_GAIN,
     Replication,
     observe,
+    repeated,
 )
 
 ALPHAS = np.array([0.3, 0.5, 0.7, 0.9, 0.95])
@@ -44,7 +45,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Replication(options))
+    found, scored = repeated(options, measure, checks)
     table = {"True α": ALPHAS, "Equation 15, in theory": _fixed_points(ALPHAS)}
     table |= {RULES[rule]: alphas for rule, alphas in found.settled.items()}
     table |= {"Exact posterior mean": found.posterior[0], "Its SD": found.posterior[1]}
@@ -61,7 +62,7 @@ def part(options: SuiteOptions) -> list[Section]:
         Figure("adaptive", draw(found), caption),
         Table(pd.DataFrame(table), "Where α settles.", name="settled-alpha"),
     ]
-    return [Section("Learning the volatility", blocks, checks(found))]
+    return [Section("Learning the volatility", blocks, scored)]
 
 
 def measure(replication: Replication) -> Findings:

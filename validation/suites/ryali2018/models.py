@@ -1,7 +1,8 @@
 """The paper's models, and how the suite runs and fits them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from leakybayes.circuits import AdaptiveCircuit, ExpCircuit
 from leakybayes.model import Output, RunOptions
@@ -20,6 +21,7 @@ from leakybayes.trials import Trials
 from leakybayes.validation.fitting import fit
 from leakybayes.validation.measures.sequences import predictions
 from leakybayes.validation.plots import BLACK, COLOURS, GREY
+from leakybayes.validation.report import Check
 from leakybayes.validation.suites.contract import SuiteOptions
 
 EXACT, FORMULA, FITTED, DELTA, FIXED = "DBM", "EXP", "EXP, fitted", "Delta rule", "FBM"
@@ -36,6 +38,7 @@ COLOUR = {
 #: G for the binary uniform prior of the paper's simulations.
 PRIOR_GAIN = 1 / 3
 
+Found = TypeVar("Found")
 #: Builds a model from parameters given by name.
 Role = Callable[..., SequenceModel]
 
@@ -100,6 +103,20 @@ class Replication:
             DELTA: fitted(paper.delta(), "rate"),
             FIXED: paper.fixed(),
         }
+
+
+def repeated(
+    options: SuiteOptions,
+    measure: Callable[[Replication], Found],
+    checks: Callable[[Found], list[Check]],
+) -> tuple[Found, list[Check]]:
+    """Measure with several seeds. Return what the first found, and the checks over all of them."""
+    seeds = [options.seed, *options.seeds("replication", 1 if options.quick else 2)]
+    found = [measure(Replication(replace(options, seed=seed))) for seed in seeds]
+    return found[0], [
+        same[0].score([v for c in same for v in c.values], fault=max(c.fault for c in same))
+        for same in zip(*map(checks, found), strict=True)
+    ]
 
 
 def observe(observer: SequenceModel, trials: Trials) -> Output:

@@ -25,6 +25,7 @@ from leakybayes.validation.suites.ryali2018.models import (
     FIXED,
     FORMULA,
     Replication,
+    repeated,
 )
 
 TASK, TRIALS_EACH, PRIOR = VisualSearch(subjects=11), 540, (1, 1, 1)
@@ -54,7 +55,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Replication(options))
+    found, scored = repeated(options, measure, checks)
     caption = (
         "Simulated participants. (b) Their choices after each location of the last "
         "target, with standard errors over participants. (c) The same on the simplex, with each "
@@ -70,7 +71,7 @@ def part(options: SuiteOptions) -> list[Section]:
         Figure("figure-3", draw(found), caption),
         Table(found.fits, "Fits to the simulated participants.", name="simulated-search-fits"),
     ]
-    return [Section("Figure 3: visual search, simulated participants", blocks, checks(found))]
+    return [Section("Figure 3: visual search, simulated participants", blocks, scored)]
 
 
 def measure(replication: Replication) -> Findings:

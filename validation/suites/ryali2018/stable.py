@@ -23,6 +23,7 @@ from leakybayes.validation.suites.ryali2018.models import (
     FORMULA,
     PRIOR_GAIN,
     Replication,
+    repeated,
 )
 
 ALPHA, ALPHAS, CIRCUIT_ALPHAS = 0.95, (0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99), (0.8, 0.95)
@@ -31,7 +32,7 @@ Findings = dict[float, Comparison]
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Replication(options))
+    found, scored = repeated(options, measure, checks)
     caption = (
         "(a) Predictions at α = 0.95; ticks mark outcomes of 1. The circuit has the "
         "paper's gains. (b) Accuracy, as in Figure 1e, against the mean number of trials between "
@@ -47,7 +48,7 @@ def part(options: SuiteOptions) -> list[Section]:
             name="stable-errors",
         ),
     ]
-    return [Section("Figure 2: rare change", blocks, checks(found))]
+    return [Section("Figure 2: rare change", blocks, scored)]
 
 
 def measure(replication: Replication) -> Findings:

@@ -31,6 +31,7 @@ from leakybayes.validation.suites.ryali2018.models import (
     PRIOR_GAIN,
     Replication,
     observe,
+    repeated,
 )
 
 ALPHA, ALPHAS, CIRCUIT_ALPHAS = 0.7, (0.1, 0.3, 0.5, 0.7, 0.8, 0.9), (0.3, 0.7, 0.9)
@@ -55,7 +56,7 @@ class Findings:
 
 
 def part(options: SuiteOptions) -> list[Section]:
-    found = measure(Replication(options))
+    found, scored = repeated(options, measure, checks)
     caption = (
         "At α = 0.7 with a uniform prior. (a) Predictions; ticks mark outcomes of 1. "
         "(b) The DBM's learning rate; ticks mark change points. (c) EXP against the DBM. "
@@ -76,7 +77,7 @@ def part(options: SuiteOptions) -> list[Section]:
         ),
     ]
     circuit = found.by_alpha[ALPHA].models[CIRCUIT]
-    return [Section("Figure 1: frequent change", blocks, checks(found), models=[circuit])]
+    return [Section("Figure 1: frequent change", blocks, scored, models=[circuit])]
 
 
 def measure(replication: Replication) -> Findings:

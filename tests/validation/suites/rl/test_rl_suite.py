@@ -53,16 +53,16 @@ def test_a_poorly_trained_agent_is_not_near_the_ideal(switches, wrong):
 
 def test_an_ideal_observer_does_not_leave_the_policy(ideal, tabular):
     assert claims.leaves("Q").score(claims.weakest_dip([tabular])).status == "pass"
-    assert claims.leaves("Q").score(claims.weakest_dip([tabular, ideal])).status == "fail"
+    assert claims.leaves("Q").score(claims.weakest_dip([tabular, ideal])).status == "finding"
 
 
 def test_an_ideal_observer_is_not_slower(ideal, tabular):
     assert claims.slower("Q").score(claims.weakest_lag([tabular], ideal)).status == "pass"
-    assert claims.slower("Q").score(claims.weakest_lag([ideal], tabular)).status == "fail"
+    assert claims.slower("Q").score(claims.weakest_lag([ideal], tabular)).status == "finding"
 
 
 def test_an_agent_that_explores_little_adds_no_scatter(switches, tabular):
     wild = switches.scores(TabularQ(exploration_rule="uniform"))
     assert claims.SCATTERS.score(claims.added_scatter(wild, tabular)).status == "pass"
-    assert claims.SCATTERS.score(claims.added_scatter(tabular, wild)).status == "fail"
-    assert claims.SCATTERS.score(claims.added_scatter(tabular, tabular)).status == "fail"
+    assert claims.SCATTERS.score(claims.added_scatter(tabular, wild)).status == "finding"
+    assert claims.SCATTERS.score(claims.added_scatter(tabular, tabular)).status == "finding"
