@@ -101,8 +101,11 @@ def to_table(result: xr.Dataset) -> pd.DataFrame:
     """Flatten a result: one row a trial for a simulation, else one row a cell or subject.
 
     ``prediction(trial, category)`` becomes ``prediction_0``, ``prediction_1``, ...
+    A sweep's labelled arrays get one row for each cell and label.
     Spikes and traces have no place in such a table; netCDF holds them.
     """
+    if result.attrs.get("kind") == "sweep" and "status" in result:
+        return _sweep_table(result)
     if result.attrs.get("kind") != "simulate":
         return result.to_dataframe().reset_index()
     columns = {"trial": result["trial"].values}
@@ -112,6 +115,17 @@ def to_table(result: xr.Dataset) -> pd.DataFrame:
         elif values.dims == ("trial", "category"):
             columns |= {f"{name}_{k}": part for k, part in enumerate(values.values.T)}
     return pd.DataFrame(columns)
+
+
+def _sweep_table(result: xr.Dataset) -> pd.DataFrame:
+    """Give arrays with different dimensions rows of their own, and not every combination."""
+    cells = result["status"].dims
+    shapes = dict.fromkeys(values.dims for values in result.data_vars.values())
+    blocks = [
+        result.drop_dims(set(result.dims) - set(dims)).to_dataframe(dims).reset_index()
+        for dims in [dims for dims in shapes if set(dims) != set(cells)] or [cells]
+    ]
+    return pd.concat(blocks, ignore_index=True)
 
 
 def _inert(cell: object) -> object:

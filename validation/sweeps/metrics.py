@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import xarray as xr
 
 from leakybayes.errors import ParameterError
 from leakybayes.model import Model
@@ -63,12 +64,14 @@ def optimum(
     return found[0] if found.count(found[0]) == len(found) else {}
 
 
-def _mean_over_trials(output: str, run: Run) -> float:
-    return (
-        np.ma.masked_invalid(run[output].astype(float))
-        .mean(axis=0, keepdims=True)
-        .filled(np.nan)[0]
-    )
+def _mean_over_trials(output: str, run: Run) -> float | xr.DataArray:
+    """Average an output's finite values over trials, and keep its other dimensions."""
+    values, dims = np.ma.masked_invalid(run[output].astype(float)), run.output.dims[output]
+    if "trial" in dims:
+        values = values.mean(axis=dims.index("trial"))
+    values, dims = np.ma.filled(values, np.nan), tuple(dim for dim in dims if dim != "trial")
+    labels = {dim: run.output[dim] for dim in dims if dim in run.output.arrays}
+    return xr.DataArray(values, labels, dims) if dims else float(values)
 
 
 def _name(choice: Choice) -> str:

@@ -87,7 +87,7 @@ class Sweep:
         landmarks = _landmark_models(model, space)
         example = Run(model, table, Output(), RunOptions(seed, engine, record), task, exact)
         chosen = choose_metrics(metrics, example)
-        if taken := chosen.keys() & {*space.names, *space.sizes, "seed", "status"}:
+        if taken := chosen.keys() & space.reserved:
             raise ParameterError(f"metrics: the result already has a {min(taken)!r}; rename it")
         self.runner = Runner(
             model=model,
@@ -163,6 +163,8 @@ class Sweep:
         return self.store.resume(self.layout) if self.store else Results(self.layout)
 
     def _keep(self, batch: Batch, results: Results) -> None:
+        kept = results.n_done
+        results.add(batch)  # First, since a batch that it refuses would spoil the store.
         if self.store:
             try:
                 self.store.write(self.layout, batch)
@@ -173,9 +175,8 @@ class Sweep:
                 raise OSError(
                     error.errno,
                     f"cannot write to the store {self.store.folder}: {error.strerror}. It keeps "
-                    f"{results.done.sum():,} finished cells, and the same call will resume",
+                    f"{kept:,} finished cells, and the same call will resume",
                 ) from error
-        results.add(batch)
 
     def _describe(self, best_at: Callable[[Measure], Mapping[str, float]]) -> None:
         """Add what a store needs to rebuild and plot the result without the model."""

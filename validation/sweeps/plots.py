@@ -18,7 +18,8 @@ from matplotlib.ticker import MaxNLocator
 from leakybayes.errors import ParameterError
 from leakybayes.parameters import unknown_name
 from leakybayes.validation import plots
-from leakybayes.validation.sweeps.results import swept_names
+from leakybayes.validation.sweeps.curve_plots import plot_curves
+from leakybayes.validation.sweeps.results import is_curve, swept_names
 from leakybayes.validation.sweeps.runner import OK
 
 MAX_HEAT_MAPS = 3
@@ -37,6 +38,8 @@ def plot_sweep(result: xr.Dataset, variable: str | None = None) -> plots.StyledF
         raise ParameterError(unknown_name("metric", metric, metrics))
     if result[metric].isnull().all():
         raise ParameterError(f"no cell has a value of {metric} to draw yet")
+    if is_curve(result, metric):
+        return plot_curves(result, metric)
     names = swept_names(result) or ["repeat"]
     pairs = [
         pair

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from leakybayes.simulation import storable
+from leakybayes.validation.sweeps.curves import CurveTable
 from leakybayes.validation.sweeps.runner import FAILED, OK, PENDING, Batch
 
 
@@ -25,15 +27,20 @@ class Results:
         self.status = np.full(n_cells, PENDING, dtype=object)
         #: Which cells have numbers: they are neither pending nor failed.
         self.done = np.zeros(n_cells, dtype=bool)
+        self.n_done = 0
+        self.curves = CurveTable(n_cells)
 
     def add(self, batch: Batch) -> None:
         """Take in a batch. A stored failure never replaces a cell's later success."""
+        for curves in batch.curves:
+            self.curves.add(curves)
         cells = np.arange(batch.cells.start, batch.cells.stop)
         distinct = {said: said for said in batch.status}  # One string for all that say the same.
         status = np.array([distinct[said] for said in batch.status], dtype=object)
         new = ~self.done[cells]
         self.values[cells[new]], self.status[cells[new]] = batch.values[new], status[new]
         self.done[cells] |= [not said.startswith(FAILED) for said in batch.status]
+        self.n_done += int(self.done[cells[new]].sum())
 
     def summary(self) -> str:
         """Return ``"ok"``, or how many cells are pending, failed or faulty, and a first reason."""
@@ -54,30 +61,44 @@ class Results:
         order, metrics = self._shape["order"], self._shape["metrics"]
         shape = [self.layout.sizes[dim] for dim in order]
         columns = dict(zip(metrics, self.values.T, strict=True)) | {"status": self.status}
-        variables = {
-            name: xr.Variable(order, column.reshape(shape), metrics.get(name)).transpose(
-                *self._shape["dims"]
-            )
-            for name, column in columns.items()
-        }
+        variables = {}
+        for name, column in columns.items():
+            own = self.curves.dims.get(name, ())
+            values = self.curves.filled(name, column) if own else column
+            values = values.reshape(*shape, *values.shape[1:])
+            variable = xr.Variable([*order, *own], values, metrics.get(name))
+            variables[name] = variable.transpose(*self._shape["dims"], ...)
         attrs = {name: value for name, value in self.layout.attrs.items() if name != "layout"}
-        return xr.Dataset(variables, self.layout.coords, attrs | {"status": self.summary()})
+        result = xr.Dataset(variables, self.layout.coords, attrs | {"status": self.summary()})
+        labels = self.curves.labels.items()
+        return result.assign_coords({dim: storable(index.to_series()) for dim, index in labels})
 
 
 def swept_names(result: xr.Dataset) -> list[str]:
     """Return the parameters that take more than one value in a result, or in a part of one."""
     return [
         str(name)
-        for name, values in result.coords.items()
+        for name, values in result["status"].coords.items()
         if name not in ("sample", "repeat", "seed") and values.size > 1
     ]
 
 
+def is_curve(result: xr.Dataset, metric: str) -> bool:
+    """Whether a metric has dimensions of its own."""
+    return bool(set(result[metric].dims) - set(result["status"].dims))
+
+
 def best_cells(result: xr.Dataset, count: int) -> pd.DataFrame:
-    """Return the cells that lead in the first metric, as means over repeats."""
-    means = result.drop_vars("status").mean("repeat", keep_attrs=True).expand_dims("row")
-    metrics = list(map(str, means.data_vars))
-    table = means.to_dataframe().reset_index()[[*swept_names(result), *metrics]]
+    """Return the cells that lead in the first metric, as means over repeats.
+
+    Labelled arrays are left out; if there is nothing else, the first is shown.
+    """
+    metrics = [str(name) for name in result.data_vars if name != "status"]
+    metrics = [name for name in metrics if not is_curve(result, name)] or metrics[:1]
+    means = result[metrics].mean("repeat", keep_attrs=True)
+    own = [dim for dim in means.dims if dim not in result["status"].dims]
+    table = means.expand_dims("row").to_dataframe().reset_index()
+    table = table[[*swept_names(result), *own, *metrics]]
     if best := means[metrics[0]].attrs.get("best"):
         table = table.sort_values(metrics[0], ascending=best == "least", kind="stable")
     return table.head(count)

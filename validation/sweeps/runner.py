@@ -1,7 +1,6 @@
 """Running cells: the part of a sweep that goes to the workers."""
 
 import contextlib
-import numbers
 import threading
 import time
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from leakybayes.model import Engine, Model, RunOptions
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials
 from leakybayes.validation.measures import Measure, Run
+from leakybayes.validation.sweeps.curves import Curves, as_curves, stacked
 from leakybayes.validation.sweeps.space import TASK, Space
 
 OK, PENDING, FAILED = "ok", "pending", "failed: "
@@ -37,6 +37,8 @@ class Batch(NamedTuple):
     values: np.ndarray
     status: list[str]
     seconds: float = 0.0
+    #: What stands for a metric's value where it gave a labelled array.
+    curves: tuple[Curves, ...] = ()
 
 
 class _Drawn(NamedTuple):
@@ -62,11 +64,13 @@ class Runner:
 
     def __call__(self, job: Job) -> tuple[Job, Batch]:
         started = time.monotonic()
-        values, status = [], []
+        values, status, curves = [], [], []
         for cell in job.cells:
             try:
                 run = self.run(cell)
-                values.append([_measure(name, m, run) for name, m in self.metrics.items()])
+                found = [self._measure(name, cell, run) for name in self.metrics]
+                values.append([np.nan if isinstance(v, Curves) else v for v in found])
+                curves += [value for value in found if isinstance(value, Curves)]
                 said = "; ".join(run.output.faults) or OK
             except Exception as error:
                 values.append([np.nan] * len(self.metrics))
@@ -74,8 +78,8 @@ class Runner:
             status.append(said[:MAX_STATUS_LENGTH])
             if time.monotonic() - started > job.seconds:
                 break
-        cells = job.cells[: len(status)]
-        return job, Batch(cells, np.array(values, float), status, time.monotonic() - started)
+        cells, seconds = job.cells[: len(status)], time.monotonic() - started
+        return job, Batch(cells, np.array(values, float), status, seconds, (*stacked(curves),))
 
     def run(self, cell: int) -> Run:
         """Run one cell, exactly as `simulate` would with its repeat's seed."""
@@ -104,15 +108,14 @@ class Runner:
         self._drawn = drawn
         return drawn
 
-
-def _measure(name: str, metric: Measure, run: Run) -> float:
-    try:
-        value = metric.function(run)
-    except Exception as error:
-        raise ParameterError(f"metric {name!r}: {_reason(error)}") from error
-    if not isinstance(value, numbers.Real) and (value is None or np.ndim(value) > 0):
-        raise ParameterError(f"metric {name!r} should return one number (got {value!r:.80})")
-    return float(value)
+    def _measure(self, name: str, cell: int, run: Run) -> float | Curves:
+        try:
+            value = self.metrics[name].function(run)
+            if isinstance(value, float) or (value is not None and np.ndim(value) == 0):
+                return float(value)
+            return as_curves(name, cell, value, {*self.space.reserved, *self.metrics})
+        except Exception as error:
+            raise ParameterError(f"metric {name!r}: {_reason(error)}") from error
 
 
 def _reason(error: Exception) -> str:

@@ -113,6 +113,8 @@ class Space:
         self.names = [name for axis in self.axes for name in axis.names]
         if repeated := {name for name in self.names if self.names.count(name) > 1}:
             raise ParameterError(f"{min(repeated)!r} is swept twice")
+        #: The names that a result has already, whatever its metrics.
+        self.reserved = {*self.names, *self.sizes, "seed", "status"}
         self.seeds = [seed, *(derive_seed(seed, "repeat", k) for k in range(1, repeats))]
 
         def cheapness(axis: Axis) -> int:

@@ -7,6 +7,7 @@ after that sweep, so that two sweeps started in one folder at the same moment st
 import json
 import warnings
 import zipfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import xarray as xr
 
 from leakybayes.errors import FileFormatError, LeakyBayesWarning
 from leakybayes.files import PathLike, atomic_path, load, save
+from leakybayes.validation.sweeps.curves import Curves
 from leakybayes.validation.sweeps.results import Results
 from leakybayes.validation.sweeps.runner import Batch
 
@@ -79,6 +81,7 @@ class Store:
                 values=batch.values,
                 reasons=reasons,
                 codes=codes.astype(np.int32),
+                **_packed(batch.curves),
             )
 
     def read(self, layout: xr.Dataset) -> Results:
@@ -89,11 +92,28 @@ class Store:
                 with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                     start, values = int(arrays["start"]), arrays["values"]
                     status = arrays["reasons"][arrays["codes"]].tolist()
-                results.add(Batch(range(start, start + len(values)), values, status))
+                    curves = tuple(_unpacked(arrays))
+                results.add(Batch(range(start, start + len(values)), values, status, 0, curves))
             except (zipfile.BadZipFile, EOFError, ValueError, LookupError):
                 message = f"{path} is damaged and can be deleted; a resumed sweep reruns its cells"
                 warnings.warn(message, LeakyBayesWarning, stacklevel=2)
         return results
+
+
+def _packed(parts: Sequence[Curves]) -> dict[str, Any]:
+    arrays = {}
+    for k, part in enumerate(parts):
+        arrays[f"names_{k}"] = np.array([part.metric, *part.labels])
+        arrays |= {f"cells_{k}": part.cells, f"values_{k}": part.values}
+        arrays |= {f"labels_{k}_{j}": labels for j, labels in enumerate(part.labels.values())}
+    return arrays
+
+
+def _unpacked(arrays: Mapping[str, np.ndarray]) -> Iterator[Curves]:
+    for k in range(sum(name.startswith("names_") for name in arrays)):
+        metric, *dims = arrays[f"names_{k}"].tolist()
+        labels = {dim: arrays[f"labels_{k}_{j}"] for j, dim in enumerate(dims)}
+        yield Curves(metric, arrays[f"cells_{k}"], labels, arrays[f"values_{k}"])
 
 
 def identity(attrs: dict[Any, Any]) -> dict[str, Any]:

@@ -52,7 +52,8 @@ def sweep(
         How many seeds each cell runs with. All cells of one repeat share its seed.
     metrics
         Names of built-in metrics and functions of a `Run`, in a list or by name in a dict.
-        The default is every built-in metric that fits the model.
+        The default is every built-in metric that fits the model. A function returns a number, or a
+        pandas Series or xarray DataArray, whose dimensions the result gains.
     exact
         The observer that ``rmse_to_exact`` compares with. The default has the cell's parameters.
     seed
