@@ -44,18 +44,22 @@ class Threshold:
 
 
 def at_most(high: float) -> Threshold:
+    """Pass values up to `high`."""
     return Threshold(high=high)
 
 
 def at_least(low: float) -> Threshold:
+    """Pass values from `low` up."""
     return Threshold(low=low)
 
 
 def between(low: float, high: float) -> Threshold:
+    """Pass values from `low` to `high`."""
     return Threshold(low, high)
 
 
 def near(target: float, tolerance: float) -> Threshold:
+    """Pass values within `tolerance` of `target`."""
     return Threshold(target - tolerance, target + tolerance)
 
 
