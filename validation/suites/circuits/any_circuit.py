@@ -46,8 +46,8 @@ def trials_for(bench: Bench, count: int, gap: float = 1000.0) -> Any:
 
 
 @experiment
-def plain_run(bench: Bench, repeat: int = 0) -> Run:
-    record = ("spikes",) if bench.spiking and not repeat else ()
+def plain_run(bench: Bench, repeat: int) -> Run:
+    record = ("spikes",) * bench.spiking
     return bench.run(trials_for(bench, TRIALS), bench.options.seed + repeat, record=record)
 
 
@@ -115,13 +115,13 @@ def repeatable(bench: Bench) -> float:
     """The seed fixes the result."""
     quiet = bench.on(bench.model, faults_count=False)
     again = quiet.run(trials_for(bench, TRIALS), bench.options.seed)
-    return largest_difference(plain_run(quiet), again)
+    return largest_difference(plain_run(quiet, 0), again)
 
 
 @probe("Faults and infinite answers", at_most(0))
 def finite(bench: Bench) -> int:
     """Nothing diverges, saturates or falls silent."""
-    run = plain_run(bench)
+    run = plain_run(bench, 0)
     return len(run.output.faults) + sum(np.isinf(v).any() for v in answers(run).values())
 
 
@@ -144,9 +144,9 @@ def converged(bench: Bench) -> float:
 
 
 @probe("Mean firing rate on these trials", between(0.1, 100), SPIKING, unit="Hz")
-def firing(bench: Bench) -> float:
+def firing(bench: Bench) -> list[float]:
     """The cells are neither silent nor saturated."""
-    return activity.mean_rate(plain_run(bench))
+    return [activity.mean_rate(plain_run(bench, repeat)) for repeat in range(SEEDS)]
 
 
 @probe("Without noise: spikes that differ between the engines", at_most(0), SPIKING)
@@ -168,17 +168,17 @@ def same_answers(bench: Bench) -> float:
 
 
 @probe("With noise: difference in rate or irregularity", at_most(5), SPIKING, _STEADY, unit="%")
-def same_firing(bench: Bench) -> float:
+def same_firing(bench: Bench) -> np.ndarray:
     """The engines' noise differs in its draws, but not in its effect on rates and CV₂."""
-    fast, reference = (_firing(engine_run(bench, e, True)) for e in ("fast", "brian2"))
-    return 100 * np.abs(fast / reference - 1).max()
+    fast = np.array([_firing(engine_run(bench, "fast", True, repeat)) for repeat in range(SEEDS)])
+    return 100 * np.abs(fast / _firing(engine_run(bench, "brian2", True)) - 1).max(axis=1)
 
 
 def _illustrate(bench: Bench) -> Blocks:
     text = f"These checks run up to {TRIALS} trials, and the first {BRIAN_TRIALS} on both engines."
     if not bench.spiking:
         return [text]
-    run = plain_run(bench)
+    run = plain_run(bench, 0)
     figure, axes = plots.new_figure(width=10)
     draw_spikes(axes, run.dataset, time_window(run.dataset, slice(BRIAN_TRIALS)))
     caption = f"The first trials. Over all of them, the mean CV₂ is {activity.cv2(run):.2f}."

@@ -32,6 +32,7 @@ BOTH_LEARNED = Check(
     "Intervals: BIC of the better one-sided policy, above the subjective fit's",
     at_least(0),
     "Learning only the prior, or only the cost, explains less than relearning both.",
+    over="sessions",
 )
 
 
@@ -68,10 +69,8 @@ def part(options: SuiteOptions) -> list[Section]:
 
 def bic_check(bic: pd.DataFrame) -> Check:
     """Check the subjective account against those that learn only one thing."""
-    means = bic.mean()
-    return BOTH_LEARNED.score(
-        means[["prior_sensitive", "cost_sensitive"]].min() - means["subjective"]
-    )
+    better = bic[["prior_sensitive", "cost_sensitive"]].mean().idxmin()
+    return BOTH_LEARNED.score(bic[better] - bic["subjective"])
 
 
 def _figure(people: Participants, fits: pd.DataFrame) -> Figure:

@@ -45,13 +45,15 @@ def rivals_check(task: str, scores: pd.DataFrame) -> Check:
     """Check that learning only the prior, or only the cost, explains the responses less well."""
     means = pd.DataFrame(
         {name: by_switch(scores, f"log_p_{name}", *ALL_LATER, baseline=0) for name in POLICY_STYLES}
-    ).mean()
+    )
+    better = means[["prior_sensitive", "cost_sensitive"]].mean().idxmax()
     return Check(
         f"{task}: log p(optimal) above the better one-sided policy, after the switch",
         at_least(0),
         "Participants learn both prior and cost, or neither.",
         unit="nats",
-    ).score(means["optimal"] - means[["prior_sensitive", "cost_sensitive"]].max())
+        over="sessions",
+    ).score(means["optimal"] - means[better])
 
 
 def density_gaps(people: Participants, scores: pd.DataFrame) -> pd.Series:
