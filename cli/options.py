@@ -39,17 +39,37 @@ OutputOption = Annotated[
 
 
 def check_output(output: Path | None, inputs: Sequence[Path] = ()) -> None:
-    """Refuse, before long work, an output that cannot be written or would replace an input."""
+    """Refuse, before long work, a result that cannot be written, or not without harm."""
     from leakybayes.files import check_result_path
+
+    if output is not None:
+        check_result_path(output)
+    check_place(output, inputs)
+
+
+def check_place(
+    output: Path | None, inputs: Sequence[Path] = (), store: Path | None = None
+) -> None:
+    """Refuse a file that would replace an input, be read as one next time, or lie in a store."""
+    from leakybayes.files import BATCHES, is_store
 
     if output is None:
         return
-    check_result_path(output)
     if inputs and output.exists():
         from leakybayes.tasks.reading.files import find_files
 
         if any(map(output.samefile, find_files(list(inputs)).values())):
             raise FileFormatError(f"{output} is also an input: name another output")
+    for place in (output.resolve(), output.parent.resolve() / output.name):  # It may be a link.
+        folder = place.parent.parent if place.parent.name == BATCHES else place.parent
+        if is_store(folder) or (store and store.resolve() in (folder, place)):
+            raise FileFormatError(f"{output} is inside a sweep's store: name another place")
+        for given in (path.expanduser() for path in inputs):
+            if place.parent == given.resolve() or place.match(str(given.resolve())):
+                raise FileFormatError(
+                    f"{output} is inside the input {given}, and would be read with it next time: "
+                    "name another place"
+                )
 
 
 def grouped_options(command: Callable[..., None]) -> Callable[..., None]:

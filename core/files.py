@@ -20,22 +20,48 @@ from leakybayes.provenance import FORMAT_VERSION
 PathLike = str | os.PathLike[str]
 
 RESULT_SUFFIXES = (".nc", ".csv")
+#: What a sweep's store holds.
+LAYOUT, BATCHES = "layout.nc", "batches"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @contextlib.contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` if the block ends without an error."""
-    path = Path(path)
+    """Yield a temporary path that replaces `path` if the block ends without an error.
+
+    A file that is replaced keeps its mode and group, and a link to one stays a link.
+    """
+    given, path = Path(path), Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    temporary = path.with_name(f".partial-{secrets.token_hex(6)}{given.suffix}")
     try:
+        if path.exists():
+            temporary.touch(0o600)
         yield temporary
         with temporary.open("r+b") as written:
             os.fsync(written.fileno())
+        if path.exists():
+            copy_access(path, temporary)
         temporary.replace(path)
+    except OSError as error:
+        if error.errno and (not error.filename or str(error.filename) == str(temporary)):
+            error.filename = str(given)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Let those read `new` who may read `old`."""
+    if old.stat().st_gid != new.stat().st_gid:
+        with contextlib.suppress(PermissionError):
+            os.chown(new, -1, old.stat().st_gid)
+    shutil.copymode(old, new)
+
+
+def is_store(folder: Path) -> bool:
+    """Whether a sweep keeps its cells in this folder."""
+    return (folder / LAYOUT).is_file() and (folder / BATCHES).is_dir()
 
 
 @functools.cache
@@ -68,6 +94,8 @@ def check_result_path(path: PathLike) -> None:
     """Refuse a path that `save` cannot write. Call it before long work."""
     if Path(path).suffix.lower() not in RESULT_SUFFIXES or Path(path).is_dir():
         raise FileFormatError(f"cannot save to {path}: name a file that ends in .nc or .csv")
+    if (place := Path(path).resolve()).name.lower() == LAYOUT and is_store(place.parent):
+        raise FileFormatError(f"cannot save to {path}: it is part of a sweep's store")
 
 
 def save(result: xr.Dataset, path: PathLike) -> None:
@@ -76,14 +104,18 @@ def save(result: xr.Dataset, path: PathLike) -> None:
     if Path(path).suffix.lower() == ".csv":
         write_csv(to_table(result), path)
         return
+    # netCDF has no half precision, and HDF5 crashes if a disk fills under it: it writes to memory.
+    halves = {name: v.astype("f4") for name, v in result.variables.items() if v.dtype == "f2"}
+    content = result.assign(halves).to_netcdf(engine="h5netcdf")
     with atomic_path(path) as temporary:
-        result.to_netcdf(temporary, engine="h5netcdf")
+        temporary.write_bytes(content)
 
 
 def load(path: PathLike) -> xr.Dataset:
     """Load a result that `save` wrote as netCDF."""
+    durations = xr.coders.CFTimedeltaCoder(decode_via_units=False)  # Not numbers in "seconds".
     try:
-        result = xr.load_dataset(path, engine="h5netcdf", decode_timedelta=False)
+        result = xr.load_dataset(path, engine="h5netcdf", decode_timedelta=durations)
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no file {path}") from None
     except (OSError, ValueError) as error:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leakybayes.cli.options import ResultArgument
+from leakybayes.cli.options import ResultArgument, check_place
 from leakybayes.errors import FileFormatError
 
 
@@ -21,5 +21,6 @@ def command(
     write = {".nwb": to_nwb, ".csv": save}.get(output.suffix.lower())
     if write is None:
         raise FileFormatError(f"cannot export to {output}: name a file that ends in .nwb or .csv")
+    check_place(output)
     write(open_result(result), output)
     typer.echo(f"Saved {output}")

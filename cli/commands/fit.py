@@ -76,6 +76,8 @@ def command(
         if output.suffix.lower() not in (".csv", ".nc"):
             raise ParameterError(f"--output {output}: name a folder, or a .csv or .nc file")
         options.check_output(output, files)
+    elif output is not None:
+        options.check_place(output / "fits.csv", files)
     if not models and (free, simulations) != (None, None):
         raise ParameterError("--free and --simulations need a --model")
     own: dict[str, Any] = {"free": _names(free), "simulations": simulations}

@@ -57,6 +57,7 @@ def command(
         raise FileFormatError(
             f"cannot write a trial list to {output}: name a file that ends in .csv"
         )
+    options.check_place(output)
     person = parse_model(observer, changes)
     if not isinstance(person, MagnitudeObserver):
         raise ParameterError(f"OBSERVER should be a BLS or a RotationObserver, not {observer}")

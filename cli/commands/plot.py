@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leakybayes.cli.options import ResultArgument
+from leakybayes.cli.options import ResultArgument, check_place
 
 
 def command(
@@ -26,5 +26,6 @@ def command(
     from leakybayes import plot
 
     output = output or result.with_suffix(".svg")
+    check_place(output)
     plot(result, output, variable=variable, trials=trials)
     typer.echo(f"Saved {output}")

@@ -37,11 +37,7 @@ def command(
 
     if model.lower().endswith(".toml"):
         model, settings = read_sweep_file(Path(model), settings)
-    options.check_output(settings.output, settings.trials or ())
-    if settings.plot:
-        from leakybayes.validation.plots.style import check_figure_path
-
-        check_figure_path(settings.plot)
+    _check_outputs(settings)
     plan = _plan(model, settings)
     workers = 1 if settings.workers is None else settings.workers
     if dry_run:
@@ -50,6 +46,19 @@ def command(
     with connect(settings.scheduler) as executor, faults_unsaid():
         result = plan.run(workers=workers, executor=executor)
     _finish(result, settings)
+
+
+def _check_outputs(settings: SweepSettings) -> None:
+    inputs, store = settings.trials or (), settings.store
+    options.check_output(settings.output)
+    options.check_place(settings.output, inputs, store)
+    options.check_place(settings.plot, store=store)
+    if store and any(store.resolve() == path.resolve() for path in inputs):
+        raise ParameterError(f"the store {store} is also an input: name another folder")
+    if settings.plot:
+        from leakybayes.validation.plots.style import check_figure_path
+
+        check_figure_path(settings.plot)
 
 
 def _plan(model: str, settings: SweepSettings) -> "Sweep":

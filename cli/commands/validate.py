@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from leakybayes.cli.options import EngineOption, SetOption, grouped_options
+from leakybayes.cli.options import EngineOption, SetOption, check_place, grouped_options
 from leakybayes.cli.sources import TrialSource
 from leakybayes.errors import ParameterError
 
@@ -42,6 +42,7 @@ def command(
     from leakybayes.cli.specs import parse_model
     from leakybayes.validation.report.page import format_measured
 
+    check_place(output / "index.html", source.trials or ())
     if changes and model is None:
         raise ParameterError("--set needs a model to change")
     if workers is None:

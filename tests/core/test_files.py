@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,3 +62,28 @@ def test_unusable_files_are_explained(run, tmp_path):
     lb.save(run.assign_attrs(format_version=99), tmp_path / "future.nc")
     with pytest.raises(FileFormatError, match="version 99"):
         lb.load(tmp_path / "future.nc")
+
+
+def test_durations_and_half_precision_come_back_with_their_values(tmp_path):
+    wait, gain = pd.to_timedelta([1.5, None], unit="ms"), np.float16([0.1, 2])
+    trials = pd.DataFrame({"outcome": [0, 1], "wait": wait, "gain": gain, "rest": [1, 2]})
+    run = lb.simulate(lb.observers.EXP(), trials)
+    run["rest"].attrs["units"] = "seconds"
+    lb.save(run, tmp_path / "run.nc")
+    loaded = lb.load(tmp_path / "run.nc")
+    xr.testing.assert_identical(loaded, run)
+    assert loaded["wait"].values[0] == np.timedelta64(1500, "us")
+    assert (loaded["gain"].dtype, loaded["rest"].dtype) == (np.float32, np.int64)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_its_links(tmp_path, mode):
+    path, link = tmp_path / "private.csv", tmp_path / "link.csv"
+    path.touch()
+    path.chmod(mode)
+    link.symlink_to(path)
+    with atomic_path(link) as temporary:
+        temporary.write_text("new")
+        assert temporary.stat().st_mode & 0o777 == 0o600
+    assert (path.stat().st_mode & 0o777, path.read_text(), link.is_symlink()) == (mode, "new", True)

@@ -1,20 +1,20 @@
 """A report: sections, their verdict, and what is needed to repeat them."""
 
-import hashlib
 import json
 import math
 import re
-import tempfile
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from leakybayes.catalog import to_plain
-from leakybayes.errors import FileFormatError
-from leakybayes.files import PathLike, write_csv, write_text
+from leakybayes.files import PathLike, save, write_csv, write_text
 from leakybayes.provenance import FORMAT_VERSION, versions
+from leakybayes.validation.report import overview
 from leakybayes.validation.report.checks import Check
+from leakybayes.validation.report.folder import PAGE, RESULTS, own_files, sha256, staged
 from leakybayes.validation.report.page import render_page
 from leakybayes.validation.report.sections import Figure, Section, Table
 
@@ -33,7 +33,7 @@ class Report:
         self.versions = versions()
         files = dict.fromkeys(Path(path) for section in sections for path in section.data)
         #: The name and SHA-256 of each data file.
-        self.data = [(path.name, _sha256(path)) for path in files]
+        self.data = [(path.name, sha256(path)) for path in files]
 
     @property
     def checks(self) -> list[Check]:
@@ -41,18 +41,13 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether something was checked, and no check failed."""
-        return {check.status for check in self.checks} - {"not applicable"} == {"pass"}
+        """Whether some check passed, and none failed."""
+        statuses = {check.status for check in self.checks}
+        return "pass" in statuses and "fail" not in statuses
 
     @property
     def verdict(self) -> str:
-        counts = Counter(check.status for check in self.checks)
-        if counts.keys() == {"not applicable"}:
-            return "No check applies, so nothing was validated"
-        return (
-            f"{counts['pass']} passed, {counts['fail']} failed, "
-            f"{counts['not applicable']} not applicable"
-        )
+        return overview.verdict(self.checks)
 
     def to_plain(self) -> dict[str, Any]:
         """Return the contents of ``results.json``, with null for what is not a finite number."""
@@ -72,35 +67,31 @@ class Report:
         }
         return _finite(to_plain(results))
 
-    def write(self, folder: PathLike) -> Path:
-        """Write the page, ``results.json``, ``figures/`` and ``tables/``; return its path."""
+    def write(self, folder: PathLike, beside: Mapping[str, Any] | None = None) -> Path:
+        """Write the page, ``results.json``, ``figures/`` and ``tables/``; return its path.
+
+        They replace an earlier report whole or not at all. `beside` maps the names of further
+        files to results or tables.
+        """
         folder = Path(folder)
-        stems: set[str] = set()
-        for block in (block for section in self.sections for block in section.blocks):
-            if isinstance(block, Figure):
-                write_text(block.svg, folder / "figures" / f"{_stem(block.name, stems)}.svg")
-            elif isinstance(block, Table) and block.name:
-                write_csv(block.rows, folder / "tables" / f"{_stem(block.name, stems)}.csv")
-        results = json.dumps(self.to_plain(), indent=1, allow_nan=False)
-        write_text(results + "\n", folder / "results.json")
-        write_text(
-            render_page(self.sections, self.settings.get("seed") or 0, report=self),
-            folder / "index.html",
-        )
-        return folder / "index.html"
+        own = own_files(folder)
+        others = (*folder.glob("figures/*"), *folder.glob("tables/*"))
+        stems = {p.stem.lower() for p in others if f"{p.parent.name}/{p.name}" not in own}
+        with staged(folder) as new:
+            for block in (block for section in self.sections for block in section.blocks):
+                if isinstance(block, Figure):
+                    write_text(block.svg, new / "figures" / f"{_stem(block.name, stems)}.svg")
+                elif isinstance(block, Table) and block.name:
+                    write_csv(block.rows, new / "tables" / f"{_stem(block.name, stems)}.csv")
+            for name, data in (beside or {}).items():
+                (write_csv if isinstance(data, pd.DataFrame) else save)(data, new / name)
+            write_text(json.dumps(self.to_plain(), indent=1, allow_nan=False) + "\n", new / RESULTS)
+            page = render_page(self.sections, self.settings.get("seed") or 0, report=self)
+            write_text(page, new / PAGE)
+        return folder / PAGE
 
     def __repr__(self) -> str:
         return f"<Report {self.title!r}: {self.verdict}>"
-
-
-def check_report_folder(folder: PathLike) -> None:
-    """Refuse a folder that `Report.write` cannot write to. Call it before long work."""
-    existing = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        message = f"cannot write a report to {folder}: {existing}: {error.strerror}"
-        raise FileFormatError(message) from None
 
 
 def _stem(name: str, taken: set[str]) -> str:
@@ -110,11 +101,6 @@ def _stem(name: str, taken: set[str]) -> str:
         stem = f"{base}-{len(taken)}" if stem == base else f"{stem}-2"
     taken.add(stem)
     return stem
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _finite(value: Any) -> Any:

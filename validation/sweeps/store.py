@@ -15,13 +15,10 @@ import numpy as np
 import xarray as xr
 
 from leakybayes.errors import FileFormatError, LeakyBayesWarning
-from leakybayes.files import PathLike, atomic_path, load, save
+from leakybayes.files import BATCHES, LAYOUT, PathLike, atomic_path, load, save
 from leakybayes.validation.sweeps.curves import Curves
 from leakybayes.validation.sweeps.results import Results
 from leakybayes.validation.sweeps.runner import Batch
-
-LAYOUT = "layout.nc"
-BATCHES = "batches"
 
 
 def open_sweep(store: PathLike) -> xr.Dataset:
@@ -69,6 +66,7 @@ class Store:
         """Claim the folder for this sweep, unless it holds it already."""
         if not (self.folder / LAYOUT).exists():
             save(layout, self.folder / LAYOUT)
+            (self.folder / BATCHES).mkdir(exist_ok=True)
 
     def write(self, layout: xr.Dataset, batch: Batch) -> None:
         """Add a batch, whole or not at all."""

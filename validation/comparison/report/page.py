@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import FileFormatError, ParameterError
-from leakybayes.files import PathLike, save, write_csv
+from leakybayes.files import PathLike, save
 from leakybayes.seeds import resolve_seed
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison import findings
@@ -22,10 +22,13 @@ from leakybayes.validation.comparison.rivals import Models, rivals
 from leakybayes.validation.comparison.verb import compare
 from leakybayes.validation.fitting.study import Study, quietly
 from leakybayes.validation.report import Report, Section, check_report_folder
+from leakybayes.validation.report.folder import staged
 
 #: By default each model is recovered on about this many simulated subjects, in 3 to 20 studies.
 RECOVERED = 100
 WRITTEN = ("comparison.nc", "recovery.nc", "fits.csv", "excluded.csv")
+#: Where the fits wait for the rest of the report, so that they outlast an interruption.
+UNFINISHED = "unfinished/comparison.nc"
 
 
 def fit_report(
@@ -45,12 +48,14 @@ def fit_report(
     studies (0 for none). It lists the hashes of `files`. `options` are those of `compare`.
     ``attrs["finding"]`` is the page's opening paragraph.
     """
-    check_report_folder(output)
     if not (
         repeats is None or (isinstance(repeats, numbers.Integral) and 0 <= repeats <= MAX_REPEATS)
     ):
         raise ParameterError(f"repeats should be from 0 to {MAX_REPEATS:,} (got {repeats!r})")
     folder, trials, seed = Path(output), Trials.of(trials), resolve_seed(seed)
+    excluded = trials.table.attrs.get("excluded")
+    unwritten = ["recovery.nc"] * (repeats == 0) + ["excluded.csv"] * (not excluded)
+    check_report_folder(folder, {*WRITTEN, UNFINISHED} - {*unwritten})
     for path in files:
         if Path(path).name in WRITTEN and Path(path).parent.resolve() == folder.resolve():
             raise FileFormatError(f"the report would replace {path}: name another folder")
@@ -60,11 +65,11 @@ def fit_report(
 
     models = usual_models(trials, **given("response", "coding")) if models is None else models
     comparison = compare(models, trials, seed=seed, **options)
-    # Saved at once, so that the fits outlast an interruption of the slower work below.
-    save(comparison, folder / "comparison.nc")
-    save(comparison, folder / "fits.csv")
-    if excluded := trials.table.attrs.get("excluded"):
-        write_csv(pd.DataFrame(excluded), folder / "excluded.csv")
+    with staged(folder, replace=False) as new:
+        save(comparison, new / UNFINISHED)
+    beside: dict[str, Any] = {"comparison.nc": comparison, "fits.csv": comparison}
+    if excluded:
+        beside["excluded.csv"] = pd.DataFrame(excluded)
 
     settings = json.loads(comparison.attrs["settings"])
     candidates = rivals(models, seed=seed, **given("response", "coding", "engine"))
@@ -78,7 +83,7 @@ def fit_report(
         with quietly():  # `compare` has already named the subjects who cannot be fitted.
             shared: dict[str, Any] = options | {"folds": settings["folds"] or 6}
             recovery = recover(models, trials, repeats=repeats, seed=seed, **shared)
-        save(recovery, folder / "recovery.nc")
+        beside["recovery.nc"] = recovery
         parts.append(sections.recovery_section(recovery))
         if len(candidates) > 1:
             finding += " " + findings.recovery_finding(recovery, comparison.attrs["best"])
@@ -89,5 +94,5 @@ def fit_report(
         Section("Data", data=files),
     ]
     settings |= given("coding", "engine") | {"seed": seed, "repeats": repeats}
-    Report("Fit report", finding, parts, settings).write(folder)
+    Report("Fit report", finding, parts, settings).write(folder, beside)
     return comparison.assign_attrs(finding=finding)
