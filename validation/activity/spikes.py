@@ -177,9 +177,9 @@ class Spikes:
             self._check_size(bins, f"bins should be a whole number above 0 (got {bins!r})")
             steps, widths = np.linspace(0, 1, bins + 1), (stop - first) / bins
             edges = first[:, None] + (stop - first)[:, None] * steps
-            span = f"the way from {event} to {until}" if window == (0, None) else "the window"
+            span = f"the way from {event} to {until}" if tuple(window) == (0, None) else "the window"
             axis = {"long_name": f"Fraction of {span}"}
-        counts = self.between(edges, np.float32)
+        counts = self.between(np.clip(edges, first[:, None], stop[:, None]), np.float32)
         begun, over = edges >= first[:, None] - ROUNDING, edges <= stop[:, None] + ROUNDING
         np.copyto(counts, np.nan, where=~(begun[:, :-1] & over[:, 1:])[:, None])
         coords: dict[str, Any] = self.neuron_labels() | {
