@@ -17,6 +17,7 @@ from .provenance import __version__ as __version__
 from .simulation import simulate as simulate
 from .tasks.reading import read_trials as read_trials
 from .trials import Trials as Trials
+from .validation import activity as activity
 from .validation.comparison import compare as compare
 from .validation.comparison import recover as recover
 from .validation.export import to_neo as to_neo

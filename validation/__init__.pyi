@@ -1,3 +1,4 @@
+from . import activity as activity
 from . import measures as measures
 from . import plots as plots
 from . import report as report

@@ -10,6 +10,7 @@ from leakybayes.validation.plots.style import StyledFigure, check_figure_path
 from leakybayes.validation.results import for_kind, open_result
 
 _PLOTS = {
+    "activity": "plots.activity:plot_activity",
     "simulate": "plots.simulations:plot_simulation",
     "sweep": "sweeps.plots:plot_sweep",
     "fit": "fitting.plots:plot_fit",
@@ -19,13 +20,13 @@ _PLOTS = {
 
 
 def plot(
-    result: xr.Dataset | PathLike,
+    result: xr.Dataset | xr.DataArray | PathLike,
     output: PathLike | None = None,
     *,
     variable: str | None = None,
     trials: tuple[int, int] | None = None,
 ) -> StyledFigure:
-    """Draw a simulation, sweep, fit, comparison or recovery, and return the matplotlib figure.
+    """Draw a simulation, sweep, fit, comparison, recovery or analysis of spikes as a figure.
 
     Parameters
     ----------
@@ -48,6 +49,8 @@ def plot(
     """
     if output is not None:
         check_figure_path(output)
+    if isinstance(result, xr.DataArray):
+        result = result.to_dataset(name=result.name or "value", promote_attrs=True)
     result = open_result(result)
     draw = for_kind(result, _PLOTS, "plot")
     given = {"variable": variable, "trials": trials}

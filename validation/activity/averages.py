@@ -118,7 +118,9 @@ def _conditions(known: pd.DataFrame, quantiles: int) -> dict[str, np.ndarray]:
     if not (isinstance(quantiles, numbers.Integral) and quantiles > 0):
         raise ParameterError(f"quantiles should be a whole number above 0 (got {quantiles!r})")
     keys = [
-        pd.qcut(cells, quantiles, labels=False, duplicates="drop") if is_continuous(cells) else cells
+        pd.qcut(cells, quantiles, labels=False, duplicates="drop")
+        if is_continuous(cells)
+        else cells
         for _, cells in known.items()
     ]
     groups = [part for _, part in known.groupby(keys)]

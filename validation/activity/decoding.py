@@ -33,7 +33,7 @@ def decode(counts: xr.DataArray, target: Variables, *, folds: int = 5) -> xr.Dat
     Returns
     -------
     `score` and `trials` over time, the `chance` level, and the held-out `decoded` value over
-    (trial, time) beside the `target`. Classes are numbered by their place in the coordinate `label`.
+    (trial, time) beside the `target`. A class is given as its place in `label`.
     """
     counts = checked_counts(counts)
     known = trial_variables(target, counts)
@@ -56,7 +56,9 @@ def decode(counts: xr.DataArray, target: Variables, *, folds: int = 5) -> xr.Dat
             decoded[rows, time] = _held_out(rates, actual, strata[rows], folds, classify)
             scores[time] = (_balanced_accuracy if classify else _r2)(decoded[rows, time], actual)
     if np.isnan(decoded).all():
-        need = f"{folds} trials of each of {len(labels)} classes" if classify else f"{least[0]} trials"
+        need = (
+            f"{folds} trials of each of {len(labels)} classes" if classify else f"{least[0]} trials"
+        )
         raise ParameterError(f"no time bin has the {need} that {folds} folds need")
 
     found = {

@@ -51,7 +51,9 @@ def checked_counts(counts: xr.DataArray) -> xr.DataArray:
         raise ParameterError("counts should be a result of Spikes.of(run).counts(...)")
     dims = ("trial", "neuron", "time")
     if "trial" not in counts.dims or not counts.size:
-        raise ParameterError(f"counts should have some of each of {dims} (got {dict(counts.sizes)})")
+        raise ParameterError(
+            f"counts should have some of each of {dims} (got {dict(counts.sizes)})"
+        )
     return counts.expand_dims([dim for dim in dims if dim not in counts.dims]).transpose(*dims)
 
 

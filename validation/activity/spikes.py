@@ -177,7 +177,9 @@ class Spikes:
             self._check_size(bins, f"bins should be a whole number above 0 (got {bins!r})")
             steps, widths = np.linspace(0, 1, bins + 1), (stop - first) / bins
             edges = first[:, None] + (stop - first)[:, None] * steps
-            span = f"the way from {event} to {until}" if tuple(window) == (0, None) else "the window"
+            span = (
+                f"the way from {event} to {until}" if tuple(window) == (0, None) else "the window"
+            )
             axis = {"long_name": f"Fraction of {span}"}
         counts = self.between(np.clip(edges, first[:, None], stop[:, None]), np.float32)
         begun, over = edges >= first[:, None] - ROUNDING, edges <= stop[:, None] + ROUNDING
@@ -189,7 +191,9 @@ class Spikes:
         }
         for name, cells in self.columns.items():
             coords[f"input_{name}" if name in coords else str(name)] = ("trial", storable(cells))
-        return xr.DataArray(counts, coords, ("trial", "neuron", "time"), "count", described("counts"))
+        return xr.DataArray(
+            counts, coords, ("trial", "neuron", "time"), "count", described("counts")
+        )
 
     def limits(
         self, event: str, window: Window, since: str | None, until: str | None
@@ -246,7 +250,10 @@ def _checked_window(window: Window) -> tuple[float, float]:
     ends = list(window) if np.iterable(window) else []
     if len(ends) == 2 and ends[1] is None:
         ends[1] = np.finfo(float).max
-    if len(ends) != 2 or not -math.inf < in_ms(ends[0], "window") < in_ms(ends[1], "window") < math.inf:
+    if (
+        len(ends) != 2
+        or not -math.inf < in_ms(ends[0], "window") < in_ms(ends[1], "window") < math.inf
+    ):
         raise ParameterError(f"window should be (from, to) in ms, such as (0, 500) (got {window})")
     return ends[0], ends[1]
 

@@ -26,6 +26,8 @@ class Measure:
     applies: Callable[[Run], bool] = lambda run: True
     #: The observer that would score best, from which a model can tell where its optimum lies.
     truth: Callable[[Run], Model | None] = lambda run: None
+    #: Whether a sweep of this model must record spikes for it.
+    needs_spikes: Callable[[Model], bool] = lambda model: False
 
     def __call__(self, run: Run) -> Any:
         return self.function(run)

@@ -24,7 +24,9 @@ def plot_activity(result: xr.Dataset) -> StyledFigure:
     analysis = result.attrs["analysis"]
     if analysis not in draw or "time" not in result.dims:
         raise UnsupportedError(f"this part of a result of {analysis} has no figure")
-    single = [dim for dim in ("condition", "neuron") if dim in result.coords and not result[dim].ndim]
+    single = [
+        dim for dim in ("condition", "neuron") if dim in result.coords and not result[dim].ndim
+    ]
     return draw[analysis](result.expand_dims(single))
 
 
@@ -48,7 +50,9 @@ def _statistics(result: xr.Dataset) -> StyledFigure:
         if name in ("cv2", "fano_factor"):
             axes.axvline(1, color=BLACK, lw=1, ls="--", label="Poisson")
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
-        median = f"Median {np.median(values):.3g} {cells.attrs.get('units', '')}" if known.any() else ""
+        median = (
+            f"Median {np.median(values):.3g} {cells.attrs.get('units', '')}" if known.any() else ""
+        )
         left_out = "" if known.all() else f"({np.sum(~known):,} with too few spikes)"
         label(axes, _title(cells), "Neurons", f"{median} {left_out}".strip())
     return figure
@@ -69,8 +73,10 @@ def _counts(result: xr.Dataset) -> StyledFigure:
 
 
 def _psth(result: xr.Dataset) -> StyledFigure:
-    """The neurons whose rates vary most beyond their noise, each in a band of one standard error."""
-    rate, error = (result[name].transpose("neuron", "condition", "time") for name in ("rate", "error"))
+    """The neurons whose rates vary most beyond their noise, in bands of one standard error."""
+    rate, error = (
+        result[name].transpose("neuron", "condition", "time") for name in ("rate", "error")
+    )
     weights, over = result["trials"], ("condition", "time")
     signal = rate.weighted(weights).var(over) - (error**2).weighted(weights).mean(over).fillna(0)
     shown = np.sort(np.argsort(-signal.values, kind="stable")[:MAX_NEURONS_DRAWN])
@@ -81,7 +87,7 @@ def _psth(result: xr.Dataset) -> StyledFigure:
         for mean, band, colour in zip(rate[cell], error[cell], colours, strict=True):
             axes.plot(time, mean, color=colour)
             axes.fill_between(time, mean - band, mean + band, color=colour, alpha=0.2, lw=0)
-        group = f" ({rate['group'].values[cell]})".removesuffix(" ()")
+        group = f" ({rate[cell]['group'].item()})".removesuffix(" ()")
         label(axes, _title(time), "Rate (Hz)", f"Neuron {rate['neuron'].values[cell]}{group}")
         axes.set_ylim(bottom=0)
     for unused in grid.flat[shown.size :]:
@@ -97,7 +103,9 @@ def _trajectories(result: xr.Dataset) -> StyledFigure:
     position, time = result["position"].transpose("condition", "component", "time"), result["time"]
     names = [
         f"PC {number} (√Hz), {share:.0%}"
-        for number, share in zip(result["component"].values, result["explained"].values, strict=True)
+        for number, share in zip(
+            result["component"].values, result["explained"].values, strict=True
+        )
     ][:3]
     figure, grid = new_figure(len(names), 2, height=4.2 / len(names), squeeze=False)
     for axes in grid[:, 0]:
@@ -127,7 +135,9 @@ def _decoding(result: xr.Dataset) -> StyledFigure:
     reference_line(course, result["chance"].item(), "chance")
     course.set_ylim(top=1.02)
     label(course, _title(time), _title(score), f"Decoding {name}, {result.attrs['folds']} folds")
-    best = result.isel(time=score.fillna(-np.inf).argmax("time")).dropna("trial", subset=["decoded"])
+    best = result.isel(time=score.fillna(-np.inf).argmax("time")).dropna(
+        "trial", subset=["decoded"]
+    )
     truth, decoded = best["target"].values, best["decoded"].values
     if "label" in result.coords:
         places = np.arange(result.sizes["label"])

@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis, YAxis
+from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import MaxNLocator
 
@@ -19,8 +20,7 @@ from leakybayes.errors import ParameterError
 from leakybayes.parameters import unknown_name
 from leakybayes.validation import plots
 from leakybayes.validation.sweeps.curve_plots import plot_curves
-from leakybayes.validation.sweeps.results import is_curve, swept_names
-from leakybayes.validation.sweeps.runner import OK
+from leakybayes.validation.sweeps.results import is_curve, is_faulty, swept_names
 
 MAX_HEAT_MAPS = 3
 PANELS_IN_A_ROW = 3
@@ -83,8 +83,9 @@ def draw_marginal(axes: Axes, result: xr.Dataset, metric: str, name: str) -> Non
     if _spread(cells["mean"]):
         axes.set_yscale("log")
     _cross_out(axes, x[cells["faulty"]], cells["mean"][cells["faulty"]])
-    if name in (optimum := _optimum(result, metric)):
+    if name in (optimum := _optimum_inside(result, metric)):
         axes.axvline(optimum[name], color=plots.COLOURS[1], ls="--", lw=1, label="analytic optimum")
+    _keep_to_samples(axes.xaxis, result, name)
     plots.label(axes, _title(result[name]), _title(result[metric]), axes.get_title())
 
 
@@ -106,10 +107,12 @@ def draw_heat_map(axes: Axes, result: xr.Dataset, metric: str, x: str, y: str) -
         drawn = axes.scatter(across, up, c=chosen["mean"], s=14, lw=0, norm=norm, rasterized=True)
     axes.figure.colorbar(drawn, ax=axes, label=_title(result[metric]))
     _cross_out(axes, across[chosen["faulty"]], up[chosen["faulty"]])
-    optimum = _optimum(result, metric)
+    optimum = _optimum_inside(result, metric)
     if {x, y} <= optimum.keys():
         star: dict[str, Any] = {"ms": 12, "mfc": plots.COLOURS[1], "mec": "white", "mew": 0.8}
         axes.plot(optimum[x], optimum[y], "*", label="analytic optimum", **star)
+    _keep_to_samples(axes.xaxis, result, x)
+    _keep_to_samples(axes.yaxis, result, y)
     axes.set(xlabel=_title(result[x]), ylabel=_title(result[y]))
     axes.set_title(_summary_words(result[metric], others))
     if axes.get_legend_handles_labels()[0]:
@@ -142,7 +145,7 @@ def _cells(result: xr.Dataset, metric: str, shown: list[str]) -> tuple[pd.DataFr
         {
             "mean": mean,
             "sem": np.sqrt(squares / (count * (count - 1)).where(count > 1)),
-            "faulty": ((result["status"] != OK) & values.notnull()).any(over),
+            "faulty": is_faulty(result).any(over) & mean.notnull(),
         }
     )
     dims = {result[name].dims for name in shown}
@@ -150,7 +153,12 @@ def _cells(result: xr.Dataset, metric: str, shown: list[str]) -> tuple[pd.DataFr
 
 
 def _summarised(cells: pd.DataFrame, by: list[str], metric: xr.DataArray) -> pd.DataFrame:
-    """Keep the best cell at each position or, for a metric with no better end, their mean."""
+    """Keep the best cell at each position or, for a metric with no better end, their mean.
+
+    A faulty cell counts only at a position that has no sound one.
+    """
+    sound = cells["mean"].notna() & ~cells["faulty"]
+    cells = cells[sound | ~sound.groupby([cells[name] for name in by]).transform("any")]
     best = metric.attrs.get("best")
     if best is None and cells.duplicated(by).any():
         return cells.groupby(by).agg({"mean": "mean", "faulty": "any"}).assign(sem=np.nan)
@@ -178,6 +186,15 @@ def _positions(axis: XAxis | YAxis, result: xr.Dataset, name: str, values: pd.Se
     elif levels.dtype.kind == "i":
         axis.set_major_locator(MaxNLocator("auto", integer=True))
     return values.to_numpy()
+
+
+def _keep_to_samples(axis: XAxis | YAxis, result: xr.Dataset, name: str) -> None:
+    """End a numeric axis at the outermost values tried, with the markers there drawn whole."""
+    levels, axes = result[name].values, axis.axes
+    if _numeric(result, name) and np.ptp(levels):
+        axes.set(**{f"{axis.axis_name}lim": (levels.min(), levels.max())})
+        for drawn in (*axes.lines, *axes.collections):
+            drawn.set(clip_on=isinstance(drawn, QuadMesh), in_layout=False)
 
 
 def _spread(values: pd.Series) -> bool:
@@ -210,6 +227,14 @@ def _cross_out(axes: Axes, x: npt.ArrayLike, y: npt.ArrayLike) -> None:
 
 def _optimum(result: xr.Dataset, metric: str) -> dict[str, float]:
     return json.loads(result[metric].attrs.get("optimum", "{}"))
+
+
+def _optimum_inside(result: xr.Dataset, metric: str) -> dict[str, float]:
+    return {
+        name: value
+        for name, value in _optimum(result, metric).items()
+        if name in swept_names(result) and result[name].min() <= value <= result[name].max()
+    }
 
 
 def _on_grid(result: xr.Dataset, name: str) -> bool:

@@ -88,17 +88,26 @@ def is_curve(result: xr.Dataset, metric: str) -> bool:
     return bool(set(result[metric].dims) - set(result["status"].dims))
 
 
+def is_faulty(result: xr.Dataset) -> xr.DataArray:
+    """Return which runs failed or reported a fault."""
+    return (result["status"] != OK) & (result["status"] != PENDING)
+
+
 def best_cells(result: xr.Dataset, count: int) -> pd.DataFrame:
     """Return the cells that lead in the first metric, as means over repeats.
 
+    A cell with a faulty repeat comes after every sound one, and a column then marks it.
     Labelled arrays are left out; if there is nothing else, the first is shown.
     """
     metrics = [str(name) for name in result.data_vars if name != "status"]
     metrics = [name for name in metrics if not is_curve(result, name)] or metrics[:1]
     means = result[metrics].mean("repeat", keep_attrs=True)
     own = [dim for dim in means.dims if dim not in result["status"].dims]
-    table = means.expand_dims("row").to_dataframe().reset_index()
-    table = table[[*swept_names(result), *own, *metrics]]
+    table = means.assign(status=is_faulty(result).any("repeat")).expand_dims("row").to_dataframe()
+    table = table.reset_index()[[*swept_names(result), *own, *metrics, "status"]]
     if best := means[metrics[0]].attrs.get("best"):
         table = table.sort_values(metrics[0], ascending=best == "least", kind="stable")
-    return table.head(count)
+    table = table.iloc[np.lexsort((table["status"], table[metrics[0]].isna()))[:count]]
+    if not table["status"].any():
+        return table.drop(columns="status")
+    return table.assign(status=np.where(table["status"], "faulty", OK))

@@ -13,6 +13,7 @@ from leakybayes.model import Engine, Model, RunOptions
 from leakybayes.tasks.task import Task
 from leakybayes.trials import Trials
 from leakybayes.validation.measures import Measure, Run
+from leakybayes.validation.measures.activity import to_record
 from leakybayes.validation.sweeps.curves import Curves, as_curves, stacked
 from leakybayes.validation.sweeps.space import TASK, Space
 
@@ -93,7 +94,8 @@ class Runner:
         model = self.model.replace(**changes)
         _, task, trials, shared = self._draw(cell, task_changes, seed)
         with _BRIAN2 if self.engine == "brian2" else contextlib.nullcontext():
-            options = RunOptions(seed, self.engine, self.record)
+            record = to_record(self.record, self.metrics.values(), model, seed)
+            options = RunOptions(seed, self.engine, record)
             return Run.simulate(model, trials, options, task=task, exact=self.exact, shared=shared)
 
     def _draw(self, cell: int, changes: dict[str, Any], seed: int) -> _Drawn:

@@ -38,7 +38,9 @@ def test_a_psth_has_the_rate_and_poisson_error_of_each_condition(spikes):
 def test_a_continuous_column_is_cut_into_quantiles(spikes):
     found = psth(spikes.counts(bin=500), "held", quantiles=5)
     assert (found.trials == 80).all()
-    np.testing.assert_allclose(found.rate[:, 10:20, 1].mean("neuron"), 10 + 20 * found.held, rtol=0.05)
+    np.testing.assert_allclose(
+        found.rate[:, 10:20, 1].mean("neuron"), 10 + 20 * found.held, rtol=0.05
+    )
     assert psth(spikes.counts(bin=500), ["side", "held"]).sizes["condition"] == 8
 
 
@@ -81,7 +83,14 @@ def test_many_neurons_that_drift_do_not_decode_an_unrelated_slow_target(poisson)
     walks = np.random.default_rng(3).normal(size=(100, 301)).cumsum(axis=0)
     counts = poisson(60 + walks[:, 1:, None]).counts(bin=500)
     assert decode(counts, walks[:, 0]).score < 0.5
-    assert decode(counts, counts.mean(["neuron", "time"]).values.astype(float)).score > 0
+    mixed = np.random.default_rng(4).permutation(100)  # As folds of scattered trials would be.
+    assert decode(counts[mixed], walks[mixed, 0]).score > 0.7
+
+
+def test_more_neurons_than_trials_are_read_nearly_ideally(poisson):
+    counts = poisson(np.tile(10 + 20 * HELD[:100, None, None], (1, 200, 1))).counts(bin=500)
+    signal = 2000**2 * HELD[:100].var()
+    assert decode(counts, HELD[:100]).score == pytest.approx(signal / (signal + 2000), abs=0.01)
 
 
 def test_bad_requests_are_named(spikes):
@@ -111,7 +120,10 @@ def test_every_analysis_is_drawn_with_its_units_also_from_a_file(spikes, tmp_pat
         (cv2(spikes), {"CV₂"}),
         (fano_factor(spikes), {"Fano factor"}),
     ]:
-        lb.save(result, tmp_path / "result.nc")
+        lb.save(
+            result.to_dataset(promote_attrs=True) if hasattr(result, "name") else result,
+            tmp_path / "result.nc",
+        )
         for source in (result, tmp_path / "result.nc"):
             panels = lb.plot(source).axes
             assert labels <= {text for a in panels for text in (a.get_xlabel(), a.get_ylabel())}

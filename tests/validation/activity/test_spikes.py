@@ -43,7 +43,7 @@ def test_a_window_stops_with_its_trial_unless_told_and_always_with_the_recording
         return SPIKES.counts("ready", (0, 400), bin=200, **how).sum("neuron", skipna=False)
 
     np.testing.assert_array_equal(totals(), [[5, NAN], [3, NAN]])
-    np.testing.assert_array_equal(totals(until=None), [[5, 1], [3, NAN]])
+    np.testing.assert_array_equal(totals(until=None), [[5, 2], [3, NAN]])
 
 
 def test_rescaled_time_divides_each_trials_own_span():
@@ -67,7 +67,9 @@ def test_own_clocks_give_the_histogram_of_each_trial(seed, trials, size):
     time, cue = random.uniform(-300, 500, size), random.uniform(-100, 100, trials)
     trial, neuron = random.integers(trials, size=size), random.integers(3, size=size)
     events = {"start": -300, "cue": cue, "end": 500}
-    counts = Spikes(time, neuron, events, trial=trial, groups=list("abc")).counts("cue", (-200, 400))
+    counts = Spikes(time, neuron, events, trial=trial, groups=list("abc")).counts(
+        "cue", (-200, 400)
+    )
     edges = np.arange(trials + 1), np.arange(4), np.arange(-200, 401, 20)
     expected = np.histogramdd((trial, neuron, time - cue[trial]), edges)[0]
     np.testing.assert_array_equal(counts, expected)

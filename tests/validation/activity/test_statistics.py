@@ -57,7 +57,7 @@ def test_a_fano_factor_uses_only_whole_windows():
     spikes = activity.Spikes([1, 601, 602, 603, 1201], [0] * 5, {"cue": [0, 600, 1200]})
     found = activity.fano_factor(spikes)
     assert (found.item(), found.trials) == (pytest.approx(1), 2)
-    with pytest.raises(ParameterError, match="more than 1 trials .* there are 0"):
+    with pytest.raises(ParameterError, match=r"more than 1 trials .* there are 0"):
         activity.fano_factor(spikes, "cue", (0, 700))
     with pytest.raises(ParameterError, match="unknown column 'side'"):
         activity.fano_factor(spikes, given="side")
@@ -71,7 +71,9 @@ def test_statistics_agree_with_elephants_on_the_neo_export(run):
     window = (300, 800)
     trials = TrialsFromBlock(lb.to_neo(run, "start", window))
     spikes = activity.Spikes.of(run)
-    rates, cv2, fano = (f(spikes, "start", window) for f in (activity.rates, activity.cv2, activity.fano_factor))
+    rates, cv2, fano = (
+        f(spikes, "start", window) for f in (activity.rates, activity.cv2, activity.fano_factor)
+    )
     psth = activity.psth(spikes.counts("start", window, bin=50)).rate[0]
     for cell in np.flatnonzero(cv2.pairs.values > 10)[::10]:
         trains = [trials.get_spiketrains_from_trial_as_list(k)[cell] for k in range(30)]
@@ -98,9 +100,13 @@ def test_the_holding_fano_factor_leaves_out_what_the_held_value_explains(run):
     random, wrapped = np.random.default_rng(1), Run.of(run)
     held = wrapped["updated_prediction"][:, 1]
     counts = random.poisson(5 + 100 * (held - held.min()) / np.ptp(held), (100, 30))
-    neuron, trial = (index.repeat(counts.ravel()) for index in np.indices(counts.shape).reshape(2, -1))
+    neuron, trial = (
+        index.repeat(counts.ravel()) for index in np.indices(counts.shape).reshape(2, -1)
+    )
     wrapped.output.arrays["spike_neuron"] = neuron
-    wrapped.output.arrays["spike_time"] = wrapped["trial_time"][trial] + random.uniform(0, 1000, trial.size)
+    wrapped.output.arrays["spike_time"] = wrapped["trial_time"][trial] + random.uniform(
+        0, 1000, trial.size
+    )
     assert activity.fano_factor(wrapped, "start", (300, 800)).median() > 4
     assert measures.holding_fano(wrapped) == pytest.approx(1, abs=0.2)
     assert measures.holding_cv2(wrapped) == pytest.approx(1, abs=0.05)

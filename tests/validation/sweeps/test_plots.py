@@ -8,6 +8,7 @@ from leakybayes.errors import ParameterError
 from leakybayes.observers.sequences.gains import optimal_gains
 from leakybayes.validation.sweeps import Range, open_sweep
 from leakybayes.validation.sweeps.plots import plot_sweep
+from leakybayes.validation.sweeps.results import best_cells
 
 MODEL, TASK = lb.observers.EXP(), lb.tasks.ChangePoint()
 
@@ -45,3 +46,42 @@ def test_a_partial_store_and_a_slice_are_drawn():
         plot_sweep(partial, "logloss")
     with pytest.raises(ParameterError, match="no cell"):
         plot_sweep(partial.sel(alpha=1.5))
+
+
+@pytest.fixture(scope="module")
+def with_faults():
+    """Faults in the best cell of all, and in every cell at the last recurrent gain."""
+    gains = {"recurrent_gain": [0.4, 0.5, 0.6], "input_gain": [0, 0.1, 0.2], "alpha": [0.6, 0.7]}
+    result = lb.sweep(MODEL, TASK, gains, n_trials=50, repeats=2, seed=1).copy(deep=True)
+    result.rmse_to_exact.values[:] = 0.5 + np.arange(36).reshape(3, 3, 2, 2) / 100
+    result.rmse_to_exact.values[1, 1, 0] = 0.1
+    result.status.values[1, 1, 0, 1] = result.status.values[2] = "saturated"
+    return result
+
+
+def test_a_faulty_cell_is_the_best_only_where_none_is_sound(with_faults):
+    figure = plot_sweep(with_faults)
+    heat, marginal = figure.axes[0], figure.axes[3]
+    means = with_faults.rmse_to_exact.mean("repeat").values
+    expected = means[:, :, 0].copy()
+    expected[1, 1] = means[1, 1, 1]
+    np.testing.assert_allclose(heat.collections[0].get_array(), expected.T)
+    (crosses,) = (line for line in heat.lines if line.get_label() == "fault")
+    assert list(crosses.get_xdata()) == [0.6] * 3
+    np.testing.assert_allclose(marginal.lines[1].get_ydata(), means[:, 0, 0])
+
+
+def test_the_best_cells_put_faulty_ones_last(with_faults):
+    first, every = best_cells(with_faults, 3), best_cells(with_faults, 18)
+    assert list(first.rmse_to_exact) == pytest.approx([0.505, 0.525, 0.545])
+    assert "status" not in first
+    assert list(every.status) == ["ok"] * 11 + ["faulty"] * 7
+    assert every.rmse_to_exact.iloc[11] == pytest.approx(0.1)
+
+
+def test_axes_stay_within_the_sampled_range():
+    gains = {"recurrent_gain": [0, 0.1, 0.2], "input_gain": [0, 0.05]}
+    heat, first, second, _ = plot_sweep(lb.sweep(MODEL, TASK, gains, n_trials=50, seed=1)).axes
+    assert heat.get_xlim() == first.get_xlim() == (0, 0.2)
+    assert heat.get_ylim() == second.get_xlim() == (0, 0.05)
+    assert "analytic optimum" not in heat.figure.to_svg()
