@@ -1,7 +1,9 @@
 """A simulation as a Neurodata Without Borders file."""
 
 import datetime
+import io
 import json
+import re
 import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +14,7 @@ import xarray as xr
 from leakybayes.catalog import to_plain
 from leakybayes.errors import FileFormatError, MissingExtraError
 from leakybayes.files import PathLike, atomic_path
-from leakybayes.validation.export.timeline import Timeline
+from leakybayes.validation.export.timeline import Timeline, by_neuron
 
 if TYPE_CHECKING:
     import pynwb
@@ -21,10 +23,12 @@ if TYPE_CHECKING:
 def to_nwb(run: xr.Dataset, path: PathLike) -> None:
     """Write a result of `simulate` as an NWB file.
 
-    Spikes go in `units`, traces in `acquisition`, the trials' columns in `trials` and the
-    provenance in `notes`. NWB's own times are in seconds; the columns keep their units.
+    Spikes go in `units`, traces in `acquisition`, the trials' columns and events in `trials` and
+    the provenance in `notes`. The subject is the model. NWB's own times and the events are in
+    seconds; the columns keep their units.
     """
     try:
+        import h5py
         import pynwb
     except ImportError as error:
         raise MissingExtraError("Export to NWB", "export") from error
@@ -32,8 +36,12 @@ def to_nwb(run: xr.Dataset, path: PathLike) -> None:
         raise FileFormatError(f"cannot export to {path}: name a file that ends in .nwb")
 
     timeline = Timeline(run)
+    model = timeline.model["type"]
     file = pynwb.NWBFile(
-        session_description=f"Simulation of {json.loads(run.attrs['model'])['type']}",
+        session_description=f"Simulation of {model}",
+        subject=pynwb.file.Subject(
+            subject_id=model, description=f"A model, not an animal: {run.attrs['model']}", sex="U"
+        ),
         identifier=str(uuid.uuid4()),
         session_start_time=datetime.datetime.now(datetime.UTC),
         notes=json.dumps(to_plain(run.attrs)),
@@ -45,13 +53,16 @@ def to_nwb(run: xr.Dataset, path: PathLike) -> None:
             pynwb.TimeSeries(
                 name=name,
                 data=trace.values,
-                unit="a.u.",
+                unit=timeline.unit_of(name) or "a.u.",
                 starting_time=float(run["time"][0]) / 1000,
                 rate=1000 / timeline.step,
             )
         )
-    with atomic_path(path) as temporary, pynwb.NWBHDF5IO(temporary, "w") as writer:
+    content = io.BytesIO()  # HDF5 crashes if a disk fills under it.
+    with h5py.File(content, "w") as hdf5, pynwb.NWBHDF5IO(file=hdf5, mode="w") as writer:
         writer.write(file)
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(content.getbuffer())
 
 
 def _trials(timeline: Timeline) -> "pynwb.epoch.TimeIntervals":
@@ -59,9 +70,12 @@ def _trials(timeline: Timeline) -> "pynwb.epoch.TimeIntervals":
 
     columns = [
         _column("start_time", "Start of the trial (s)", timeline.starts / 1000),
-        _column("stop_time", "Start of the next trial (s)", timeline.stops / 1000),
+        _column("stop_time", "End of the trial (s)", timeline.stops / 1000),
     ]
-    taken = {"start_time", "stop_time", "id", "tags", "timeseries", *dir(TimeIntervals)}
+    for event, times in timeline.events.iloc[:, 1:-1].items():
+        name = "stop_event" if event == "stop" else re.sub(r"[:/]", "_", str(event))
+        columns.append(_column(f"{name}_time", f"Time of {event} (s)", times.to_numpy() / 1000))
+    taken = {*(column.name for column in columns), "id", "tags", "timeseries", *dir(TimeIntervals)}
     for given, cells in timeline.trials.items():
         name, unit = str(given).replace(":", "_"), timeline.unit_of(str(given))
         while name in taken:  # NWB keeps these names for itself.
@@ -77,16 +91,23 @@ def _units(timeline: Timeline) -> "pynwb.misc.Units":
     from pynwb.core import VectorIndex
     from pynwb.misc import Units
 
-    times, ends = timeline.spikes_by_neuron()
+    run = timeline.run
+    times, ends = by_neuron(run["spike_time"].values, run["spike_neuron"].values, run.sizes["neuron"])
+    observed = np.tile([0, timeline.end / 1000], (ends.size, 1))
+    intervals = _column("obs_intervals", "When the neuron was simulated (s)", observed)
+    dt = run.attrs.get("dt", timeline.model.get("dt"))
     spike_times = _column("spike_times", "Spike times (s)", times / 1000)
-    groups = list(map(str, timeline.run["neuron_group"].values))
+    groups = list(map(str, run["neuron_group"].values))
     return Units(
         name="units",
         description="Simulated neurons",
         id=np.arange(ends.size),
+        resolution=dt and float(dt) / 1000,
         columns=[
             spike_times,
             VectorIndex(name="spike_times_index", data=ends.astype(np.uint64), target=spike_times),
+            intervals,
+            VectorIndex(name="obs_intervals_index", data=np.arange(1, ends.size + 1, dtype=np.uint64), target=intervals),
             _column("group", "The population that the neuron belongs to", groups),
         ],
     )

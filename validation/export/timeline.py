@@ -1,5 +1,7 @@
 """A simulation laid out on one clock, as both export formats need it."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -7,43 +9,55 @@ import xarray as xr
 from leakybayes.errors import UnsupportedError
 from leakybayes.files import to_table
 from leakybayes.trials import DEFAULT_ONSET_SPACING, Trials
+from leakybayes.validation.activity.events import (
+    END,
+    START,
+    duration_of,
+    events_of,
+    with_start_and_end,
+)
 
 
 class Timeline:
-    """The trials, spike trains and traces of a result of `simulate`. Times are in ms.
+    """The trials, events, spike trains and traces of a result of `simulate`. Times are in ms.
 
     A circuit has its own clock. Other models' sequences are laid end to end, at their onsets.
-    A trial lasts until the next begins; the last, until the recording ends, or else for 1 s.
+    A trial lasts until the next begins; the last, until a circuit's run ends, or else for 1 s.
     """
 
     def __init__(self, run: xr.Dataset) -> None:
         if not isinstance(run, xr.Dataset) or run.attrs.get("kind") != "simulate":
             raise UnsupportedError("only a result of simulate can be exported")
         self.run = run
-        starts = run["trial_time"].values if "trial_time" in run else _laid_end_to_end(Trials(run))
-        order = np.argsort(starts, kind="stable")
-        #: One row a trial, in order of time.
+        if "trial_time" in run:
+            events, self.end = events_of(run), duration_of(run)
+        else:
+            events = pd.DataFrame({START: _laid_end_to_end(Trials(run)).astype(float)})
+            self.end = events[START].max() + DEFAULT_ONSET_SPACING
+        order = np.argsort(events[START].to_numpy(), kind="stable")
+        #: The trials' columns, and their events: one row a trial, in order of time.
         self.trials: pd.DataFrame = to_table(run).iloc[order]
-        self.starts = starts[order].astype(float)
+        self.events: pd.DataFrame = with_start_and_end(events, self.end).iloc[order]
+        self.starts, self.stops = self.events[[START, END]].to_numpy().T
         self.traces = {str(name): run[name] for name in run.data_vars if "time" in run[name].dims}
         #: The time between the samples of a trace.
-        self.step = float(run["time"][1] - run["time"][0]) if self.traces else np.nan
-        recorded = [float(run["time"][-1]) + self.step] if self.traces else []
-        if "spike_time" in run:
-            recorded.append(np.floor(run["spike_time"].values.max(initial=0)) + 1)
-        last = max(recorded, default=-np.inf)
-        self.end = last if last > self.starts[-1] else self.starts[-1] + DEFAULT_ONSET_SPACING
-        self.stops = np.append(self.starts[1:], self.end)
+        self.step = self.end
+        if self.traces and run.sizes["time"] > 1:
+            self.step = float(run["time"][1] - run["time"][0])
 
-    def unit_of(self, column: str) -> str:
-        return self.run[column].attrs.get("units", "") if column in self.run else ""
+    @property
+    def model(self) -> dict:
+        """The model as it is stored: its `type` and its parameters."""
+        return json.loads(self.run.attrs["model"])
 
-    def spikes_by_neuron(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return all spike times, neuron by neuron, and the position at which each neuron's end."""
-        neurons = self.run["spike_neuron"].values
-        counts = np.bincount(neurons, minlength=self.run.sizes["neuron"])
-        narrow = neurons.astype(np.min_scalar_type(counts.size))  # 16 bits sort by radix.
-        return self.run["spike_time"].values[np.argsort(narrow, kind="stable")], counts.cumsum()
+    def unit_of(self, name: str) -> str:
+        return self.run[name].attrs.get("units", "") if name in self.run else ""
+
+
+def by_neuron(times: np.ndarray, neurons: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return spike times neuron by neuron, and the position at which each neuron's end."""
+    narrow = neurons.astype(np.min_scalar_type(count))  # 16 bits sort by radix.
+    return times[np.argsort(narrow, kind="stable")], np.bincount(neurons, minlength=count).cumsum()
 
 
 def _laid_end_to_end(trials: Trials) -> np.ndarray:

@@ -42,7 +42,7 @@ def _statistics(result: xr.Dataset) -> StyledFigure:
         axes.hist(
             [values[groups[known] == group] for group in names],
             HISTOGRAM_BINS,
-            span,
+            range=span,
             stacked=True,
             color=_colours(len(names)),
             label=names if 1 < len(names) <= MAX_LEGEND_ENTRIES and axes is row[0] else None,
