@@ -70,7 +70,7 @@ def duration_of(result: xr.Dataset) -> float:
         end = np.floor(result["spike_time"].values.max(initial=0)) + 1
         warnings.warn(
             "this result does not say when its run ended, so the last trial ends at the last "
-            "spike and rates may be too high; leakybayes.rerun gives a result that says",
+            "spike and rates may be too high; if you know, set attrs['duration'] in ms",
             LeakyBayesWarning,
             stacklevel=3,
         )

@@ -87,7 +87,9 @@ class _Trains(SpikeTrainList):
 
     def _spiketrains_from_array(self) -> None:
         groups = self._annotations["group"]
-        times, ends = by_neuron(np.asarray(self._spike_time_array), self._channel_id_array, len(groups))
+        times, ends = by_neuron(
+            np.asarray(self._spike_time_array), self._channel_id_array, len(groups)
+        )
         limits = self._spiketrain_metadata
         self._items = [
             neo.SpikeTrain(train, units=pq.ms, name=str(cell), group=groups[cell], **limits)

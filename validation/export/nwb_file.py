@@ -92,7 +92,9 @@ def _units(timeline: Timeline) -> "pynwb.misc.Units":
     from pynwb.misc import Units
 
     run = timeline.run
-    times, ends = by_neuron(run["spike_time"].values, run["spike_neuron"].values, run.sizes["neuron"])
+    times, ends = by_neuron(
+        run["spike_time"].values, run["spike_neuron"].values, run.sizes["neuron"]
+    )
     observed = np.tile([0, timeline.end / 1000], (ends.size, 1))
     intervals = _column("obs_intervals", "When the neuron was simulated (s)", observed)
     dt = run.attrs.get("dt", timeline.model.get("dt"))
@@ -107,7 +109,11 @@ def _units(timeline: Timeline) -> "pynwb.misc.Units":
             spike_times,
             VectorIndex(name="spike_times_index", data=ends.astype(np.uint64), target=spike_times),
             intervals,
-            VectorIndex(name="obs_intervals_index", data=np.arange(1, ends.size + 1, dtype=np.uint64), target=intervals),
+            VectorIndex(
+                name="obs_intervals_index",
+                data=np.arange(1, ends.size + 1, dtype=np.uint64),
+                target=intervals,
+            ),
             _column("group", "The population that the neuron belongs to", groups),
         ],
     )
