@@ -19,6 +19,8 @@ from leakybayes.seeds import random_stream
 SILENCE = "silence"
 #: Jitter gives every synapse a weight of its own, where a signal had one for each cell.
 MAX_JITTERED_SYNAPSES = 50_000_000
+# A cell can fire while its `alive` is above the silence. So every manipulation shares one kernel.
+_OUT_OF_REACH = 2.0
 
 
 class Manipulable(Circuit):
@@ -87,15 +89,14 @@ class Manipulable(Circuit):
         scale = 1 + self.mistuning * struck
 
         def cells(group: Group) -> Group:
-            values = {
-                name: value * scale if name in self.tuned_weights else value
-                for name, value in group.values.items()
-            }
+            values, alive = dict(group.values), np.full(group.size, _OUT_OF_REACH)
+            if group.name in exposed:
+                values |= {n: values[n] * scale for n in self.tuned_weights if n in values}
+                alive = 1.0 * (self.survivors(seed, group.name, group.size) | (not struck))
             if not group.threshold:
                 return replace(group, values=values)
-            alive = self.survivors(seed, group.name, group.size) | (not struck)
             threshold = f"({group.threshold}) and alive > {SILENCE}"
-            return replace(group, threshold=threshold, values=values | {"alive": 1.0 * alive})
+            return replace(group, threshold=threshold, values=values | {"alive": alive})
 
         def synapses(link: Projection) -> Projection:
             tuned = link.name in self.tuned_weights and link.target in exposed
@@ -103,7 +104,7 @@ class Manipulable(Circuit):
 
         network = replace(
             network,
-            groups=[cells(g) if g.name in exposed else g for g in network.groups],
+            groups=[cells(group) for group in network.groups],
             projections=[synapses(link) for link in network.projections],
             inputs=list(dict.fromkeys([*network.inputs, SILENCE])),
         )

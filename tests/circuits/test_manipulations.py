@@ -67,4 +67,7 @@ def test_jitter_is_independent_at_each_synapse():
 def test_only_exposed_groups_are_touched():
     network = Chain(lesion=0.5, mistuning=0.5, stage="senders").describe(1)
     assert network.group("senders").values["alive"].sum() == 100
-    assert network.group("receivers").values == {"weight": 0.003}
+    assert network.group("receivers").values["weight"] == 0.003
+    silenced = received(Chain(stage="receivers"), silence=pulses(0, 1000))
+    assert silenced == pytest.approx(received(Chain()))
+    assert (network.group("receivers").values["alive"] > 1).all()
