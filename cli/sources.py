@@ -41,9 +41,25 @@ class Reading:
         list[str] | None,
         typer.Option(metavar="CODE", help="A code for a missed response. Repeatable."),
     ] = None
+    filename: Annotated[
+        str | None,
+        typer.Option(metavar="PATTERN", help='What names say, as in "{subject}_run{run}".'),
+    ] = None
+    sort_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Put each sequence's rows in this order.")
+    ] = None
+    period: Annotated[
+        float | None, typer.Option(metavar="DEGREES", help="Where angles wrap: 180 or 360.")
+    ] = None
+    skip_bad_files: Annotated[
+        bool, typer.Option("--skip-bad-files", help="Go on without files that cannot be used.")
+    ] = False
+    header: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="Column names, if the files have none.")
+    ] = None
     decimal: Annotated[str | None, typer.Option(help="The decimal mark, if ambiguous.")] = None
     encoding: Annotated[str | None, typer.Option(help="Of text files. [default: UTF-8]")] = None
-    sheet: Annotated[str | None, typer.Option(help="Of workbooks that have several.")] = None
+    sheet: Annotated[str | None, typer.Option(help="Or MATLAB variable, among several.")] = None
 
     def read(self, paths: Sequence[Path]) -> "pd.DataFrame":
         """Read trial files, and say which rows were left out and how labels were numbered."""
@@ -57,11 +73,16 @@ class Reading:
             where=self.where,
             categories=_one_or_by_role(self.categories, lambda labels: labels.split(",")),
             missing=self.missing or (),
+            filename=self.filename,
+            sort_by=self.sort_by,
+            period=self.period,
+            skip_bad_files=self.skip_bad_files,
+            header=self.header,
             decimal=self.decimal,
             encoding=self.encoding or "utf-8-sig",
             sheet=self.sheet,
         )
-        for line in describe_excluded(trials):
+        for line in [*describe_excluded(trials), *trials.attrs["notes"]]:
             typer.echo(line, err=True)
         if labels := trials.attrs["categories"]:
             numbered = ", ".join(f"{number} = {label}" for number, label in enumerate(labels))

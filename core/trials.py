@@ -1,6 +1,7 @@
 """A user's table of trials, checked column by column as models ask for them."""
 
 import functools
+import warnings
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -8,17 +9,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from leakybayes.errors import TrialsError
+from leakybayes.errors import LeakyBayesWarning, TrialsError
 
 MAX_TRIALS = 50_000_000
 DEFAULT_ONSET_SPACING = 1000.0
 RESTART_COLUMNS = ("subject", "session", "run", "block")
+#: These rise within a sequence whose rows are in the order in which they happened.
+CLOCK_COLUMNS = ("onset", "trial")
 
 
 class Trials:
     """One row a trial. Each subject's rows are brought together, in their given order.
 
-    Errors name a row by its label in the table's index. Returned arrays are shared: read only.
+    A column such as `Subject` counts as `subject`. Errors name a row by its label in the table's
+    index. Returned arrays are shared: read only.
     """
 
     def __init__(self, table: "TrialsLike") -> None:
@@ -28,7 +32,12 @@ class Trials:
         if not table.columns.is_unique:
             repeated = table.columns[table.columns.duplicated()][0]
             raise TrialsError(f"the trials have two columns named {repeated!r}")
+        spellings = {str(name).strip().casefold(): name for name in table.columns}
+        for role in (*RESTART_COLUMNS, "onset"):
+            if role in spellings and role not in table:
+                table = table.assign(**{role: table[spellings[role]]})
         self.table = table
+        self._clocks = [spellings[name] for name in CLOCK_COLUMNS if name in spellings]
         #: Where each row stood in the given table; None if no row moved.
         self.given_positions: np.ndarray | None = None
         self._numbers: dict[str, np.ndarray] = {}
@@ -97,6 +106,7 @@ class Trials:
         """Return `bounds` for a learner that restarts at these columns only."""
         present = [column for column in columns if column in self]
         if not present:
+            self._check_order()
             return np.array([0, len(self)])
         codes = np.column_stack([self.codes(column) for column in present])
         starts = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]).any(axis=1)])
@@ -107,7 +117,49 @@ class Trials:
                 f"row {self.table.index[row]} returns to {label} after other trials; "
                 f"sort the rows, or give each {present[-1]} its own label"
             )
+        self._check_order()
         return np.append(starts, len(self))
+
+    def _check_order(self) -> None:
+        """Refuse an `onset` or `trial` that runs backwards within a sequence. Done once."""
+        for column in self._clocks:
+            values = pd.to_numeric(self.table[column], errors="coerce")
+            values = values.to_numpy(float, na_value=np.nan)
+            rows = np.flatnonzero(~np.isnan(values))
+            steps = np.flatnonzero(np.diff(values[rows]) < 0)
+            before, after = rows[steps], rows[steps + 1]
+            # A label that the user set aside still explains why a count starts again.
+            for label in self.table.columns if steps.size else ():
+                if str(label).strip().casefold().removeprefix("input_") in RESTART_COLUMNS:
+                    codes = pd.factorize(self.table[label])[0]
+                    same = codes[before] == codes[after]
+                    before, after = before[same], after[same]
+            if after.size:
+                self._refuse_falls(column, values, before, after)
+        self._clocks = []
+
+    def _refuse_falls(
+        self, column: str, values: np.ndarray, before: np.ndarray, after: np.ndarray
+    ) -> None:
+        """Raise, unless the trial numbers only start again, as they do after practice."""
+        labels = [self.codes(label) for label in RESTART_COLUMNS if label in self]
+        sequences = pd.Series(values).groupby(labels or np.zeros(len(self)))
+        lowest = sequences.transform("min").to_numpy()[after]
+        repeats = (sequences.transform("nunique") < sequences.transform("count")).to_numpy()[after]
+        starts_again = repeats & (values[after] - lowest <= (values[before] - lowest) / 4)
+        labelling = (
+            "if a new subject, session, run or block starts there, label it in such a column"
+        )
+        if str(column).strip().casefold() == "trial" and starts_again.all():
+            message = f"column {column!r} starts again, but a learner carries on; {labelling}"
+            warnings.warn(message, LeakyBayesWarning, stacklevel=2)
+            return
+        k = int(np.argmin(starts_again))
+        raise TrialsError(
+            f"column {column!r} runs backwards at row {self.table.index[after[k]]}, from "
+            f"{values[before[k]]:g} to {values[after[k]]:g}: put the rows in time order (files "
+            f"take sort_by={column!r}); {labelling}; if it means something else, rename it"
+        )
 
     @functools.cached_property
     def onsets(self) -> np.ndarray:
@@ -137,7 +189,7 @@ def _as_frame(table: TrialsLike) -> pd.DataFrame:
     if isinstance(table, Trials):
         return table.table
     if isinstance(table, pd.DataFrame):
-        labels = [name for name in table.index.names if name in RESTART_COLUMNS]
+        labels = [name for name in table.index.names if str(name).casefold() in RESTART_COLUMNS]
         in_index_only = [name for name in labels if name not in table]
         return table.reset_index(in_index_only) if in_index_only else table
     if not isinstance(table, xr.Dataset):

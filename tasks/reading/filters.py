@@ -6,7 +6,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -14,8 +14,9 @@ import pandas as pd
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
-from leakybayes.tasks.reading.columns import ANSWER_ROLES
+from leakybayes.tasks.reading.columns import ANSWER_ROLES, CATEGORY_ROLES
 from leakybayes.tasks.reading.table import Table
+from leakybayes.tasks.reading.units import PLAUSIBLE_MEDIAN
 from leakybayes.tasks.reading.values import label, map_distinct, match_key, number
 from leakybayes.trials import RESTART_COLUMNS
 
@@ -94,18 +95,21 @@ class Either:
 def rows_where(trials: pd.DataFrame, condition: Where, *, option: str = "where") -> np.ndarray:
     """Say for each row of a table whether it meets a condition, written as for `read_trials`.
 
-    Outcomes and choices go by their numbers, and times are in ms. A number that no row has is no
-    error, but such a word is. Errors begin with `option`, the argument that held the condition.
+    Times are in ms, whatever the file's unit. A number that no row has is no error, but such a
+    word is. Errors begin with `option`, the argument that held the condition.
 
     >>> trials = pd.DataFrame({"outcome": [0, 1, 1], "choice": [0, 0, 1], "valid": [1, 1, 0]})
     >>> rows_where(trials, "choice != outcome or valid == 0").tolist()
     [False, True, True]
     """
-    table = Table(trials, {name: str(name) for name in trials.columns})
+    headings = trials.attrs.get("headings", {})
+    table = Table(trials, {name: headings.get(name, str(name)) for name in trials.columns})
     met = np.ones(len(trials), bool)
     for part in parse_where(condition, option):
         with _naming(option):
-            met &= part.holds(table, numbers_must_occur=False)
+            alternatives = part.alternatives if isinstance(part, Either) else ((part,),)
+            restated = [tuple(_as_read(one, table) for one in parts) for parts in alternatives]
+            met &= Either(tuple(restated)).holds(table, numbers_must_occur=False)
     return met
 
 
@@ -169,6 +173,19 @@ def _find_column(table: Table, name: str) -> str:
     if column is None:
         raise TrialsError(unknown_name("column", name, filter(None, table.headings.values())))
     return column
+
+
+def _as_read(condition: Condition, table: Table) -> Condition:
+    """Restate a condition for trials that `read_trials` has numbered and brought to ms."""
+    column, attrs = _find_column(table, condition.column), table.cells.attrs
+    if attrs.get("units", {}).get(column) == "s":
+        for value in map(number, condition.values):
+            if value and abs(value) < PLAUSIBLE_MEDIAN[0]:
+                raise TrialsError(f"times are in ms here: for {value:g} s, write {value * 1000:g}")
+    if column not in CATEGORY_ROLES or condition.relation in _ORDERINGS:
+        return condition
+    codes = {match_key(name): str(k) for k, name in enumerate(attrs.get("categories", ()))}
+    return replace(condition, values=tuple(codes.get(match_key(v), v) for v in condition.values))
 
 
 def _value_key(cell: object) -> str | float:

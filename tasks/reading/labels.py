@@ -1,8 +1,8 @@
 """Columns of labels: who did the trial, and which category came up."""
 
+import difflib
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,13 @@ from leakybayes.tasks.reading.columns import CATEGORY_ROLES, CHOICE_ROLES, PROBA
 from leakybayes.tasks.reading.filters import as_texts
 from leakybayes.tasks.reading.table import Table
 from leakybayes.tasks.reading.values import map_distinct, match_key
+from leakybayes.tasks.sequences.dirichlet import MAX_CATEGORIES
+from leakybayes.trials import Trials
+
+#: A label is taken for a slip if every other is this many times as common ...
+STRAY_RATIO = 30
+#: ... or if it occurs at most twice, and is spelt nearly as one that is this many times as common.
+MISSPELT_RATIO = 5
 
 Categories = Sequence[object] | Mapping[str, Sequence[object]] | None
 
@@ -40,38 +47,44 @@ def number_categories(table: Table, given: dict[str, tuple[str, ...]]) -> tuple[
     if not roles:
         return ()
     labels = given or dict.fromkeys(roles, _found_labels(table, roles[0]))
-    for role in roles:
-        codes = {match_key(name): code for code, name in enumerate(labels[role])}
-        keys = map_distinct(table.cells[role], match_key)
-        numbers = pd.to_numeric(keys.map(codes) if codes else keys, errors="coerce")
-        table.require(
-            (table.cells[role].isna() | ((numbers >= 0) & (numbers % 1 == 0))).to_numpy(),
-            role,
-            f"one of {', '.join(labels[role][:10])}" if codes else "a category 0, 1, ...",
-            "list the labels as categories, or name a code for missed responses as missing",
-        )
+    numbered = {role: _numbered(table, role, labels[role]) for role in roles}
+    if not given and labels[roles[0]]:
+        _refuse_stray_labels(table, roles[0], numbered[roles[0]], labels[roles[0]])
+    for role, numbers in numbered.items():
         table.cells[role] = numbers if numbers.isna().any() else numbers.astype(np.int64)
     return labels[roles[0]]
 
 
-def label_by_file(table: Table) -> None:
-    """Keep learners in different files apart: as subjects or, within a subject, as sessions."""
-    files = table.cells.index.get_level_values("file")
-    stems = {file: str(PurePosixPath(file).with_suffix("")) for file in files.unique()}
-    names = files.map(stems) if len(set(stems.values())) == len(stems) else files
-    if "subject" not in table:
-        table.cells.insert(0, "subject", names)
-    elif "session" not in table:
-        pairs = pd.DataFrame({"subject": table.cells["subject"].to_numpy(), "file": files})
-        if not pairs.drop_duplicates()["subject"].is_unique:
-            table.cells.insert(1, "session", names)
+def count_categories(trials: pd.DataFrame) -> int:
+    """Return how many categories the outcomes have: those listed, or 0, 1, ... with none astray.
+
+    >>> count_categories(pd.DataFrame({"outcome": [0, 2, 1, 1]}))
+    3
+    """
+    if labels := trials.attrs.get("categories"):
+        return max(len(labels), 2)
+    checked = Trials(trials[["outcome"]] if "outcome" in trials else trials)
+    outcomes = checked.categories("outcome", MAX_CATEGORIES)
+    counts = np.bincount(outcomes, minlength=2)
+    advice = "list them in categories, or give each model a prior of that length"
+    if (rare := _far_rarer(counts)).any():
+        usual = ", ".join(map(str, np.flatnonzero(~rare & (counts > 0))))
+        expected = f"one of {usual} as in nearly all rows (if there are more categories, {advice})"
+        checked.require(~rare[outcomes], "outcome", expected)
+    if counts.size > 2 and not counts.all():
+        raise TrialsError(
+            f"column 'outcome' goes up to {counts.size - 1} but never holds {counts.argmin()}: "
+            "number the categories from 0, or list them in categories"
+        )
+    return counts.size
 
 
 def settle_labels(table: Table, role: str) -> None:
     """Check a subject, session or block column. It becomes integers only if nothing is lost."""
     cells = table.cells[role]
     table.require(cells.notna().to_numpy(), role, "a label", "fill it in, or filter with where")
-    codes, names = pd.factorize(cells)
+    codes, distinct = pd.factorize(cells)
+    names = distinct.tolist()
     if pd.Series(names).str.fullmatch("(0|-?[1-9][0-9]{0,14})([.,]0)?").all():
         table.cells[role] = np.array([int(re.split("[.,]", name)[0]) for name in names])[codes]
     first_spelling: dict[str, str] = {}
@@ -80,12 +93,60 @@ def settle_labels(table: Table, role: str) -> None:
             table.require((cells != name).to_numpy(), role, repr(first), "spell each label one way")
 
 
+def _numbered(table: Table, role: str, labels: Sequence[str]) -> pd.Series:
+    codes = {match_key(name): code for code, name in enumerate(labels)}
+
+    def code(cell: object) -> float:
+        key = match_key(cell)
+        return codes.get(key, -1) if codes or isinstance(key, str) else key
+
+    numbers = map_distinct(table.cells[role], code, float)
+    table.require(
+        (numbers.isna() | ((numbers >= 0) & (numbers == np.floor(numbers)))).to_numpy(),
+        role,
+        f"one of {', '.join(labels[:10])}" if codes else "a category 0, 1, ...",
+        "list the labels as categories, or name a code for missed responses as missing",
+    )
+    return numbers
+
+
+def _far_rarer(counts: np.ndarray) -> np.ndarray:
+    """Find the categories below a wide gap in frequency, with at least two above it."""
+    falling = np.sort(counts[counts > 0])[::-1]
+    gaps = np.flatnonzero(falling[1:-1] >= STRAY_RATIO * falling[2:])
+    return (counts > 0) & (counts <= (falling[gaps[0] + 2] if gaps.size else 0))
+
+
+def _refuse_stray_labels(
+    table: Table, role: str, numbers: pd.Series, labels: Sequence[str]
+) -> None:
+    codes = numbers.fillna(len(labels)).to_numpy(np.int64)
+    counts = np.bincount(codes, minlength=len(labels) + 1)[:-1]
+    stray = _far_rarer(counts)
+    for k in np.flatnonzero((counts > 0) & (counts <= 2)):
+        common = [
+            labels[i].casefold() for i in np.flatnonzero(counts >= MISSPELT_RATIO * counts[k])
+        ]
+        if len(common) > 1 and difflib.get_close_matches(labels[k].casefold(), common, 1, 0.7):
+            stray[k] = True
+    usual = ", ".join(
+        [name for name, is_stray in zip(labels, stray, strict=True) if not is_stray][:10]
+    )
+    table.require(
+        ~np.append(stray, False)[codes],
+        role,
+        f"one of {usual}, as in nearly all rows",
+        "correct it, or list every label as categories if this is one too",
+    )
+
+
 def _found_labels(table: Table, role: str) -> tuple[str, ...]:
     """Return a column's text labels in alphabetical order; none if it is mostly numbers."""
     cells = table.cells[role]
     if len({match_key(name) for name in cells.dropna().unique()}) < 2:
         cells = pd.concat([cells, *(table.cells[pick] for pick in CHOICE_ROLES if pick in table)])
     counts = cells.value_counts()
+    counts = counts[counts > 0]
     is_text = np.array([isinstance(match_key(name), str) for name in counts.index], bool)
     if counts[is_text].sum() <= counts[~is_text].sum():
         return ()

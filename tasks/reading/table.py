@@ -1,8 +1,9 @@
 """Trials on their way from files: where each row came from, and which rows were left out."""
 
 import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,14 @@ import pandas as pd
 from leakybayes.errors import TrialsError
 from leakybayes.tasks.reading.columns import name_key
 
+ALL_ROWS = "all"
+
 
 class Exclusion(TypedDict):
-    """Rows of one file that were left out for one reason. `rows` reads like ``"2-5, 9"``."""
+    """Rows of one file that were left out for one reason. `rows` reads like ``"2-5, 9"``.
+
+    For a file that could not be read, `rows` is ``"all"`` and `count` is 0.
+    """
 
     file: str
     reason: str
@@ -28,9 +34,55 @@ class Table:
     #: The file's own name for each column.
     headings: dict[str, str]
     excluded: list[Exclusion] = field(default_factory=list)
+    #: For each role that two columns could play, the message that says so.
+    twins: dict[str, str] = field(default_factory=dict)
+    #: True for results of leakybayes, which are in its own units.
+    has_units: bool = False
+    #: What else the user should be told.
+    notes: list[str] = field(default_factory=list)
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
+
+    @property
+    def places(self) -> pd.MultiIndex:
+        """Each row's file and number."""
+        return cast(pd.MultiIndex, self.cells.index)
+
+    @property
+    def files(self) -> list[str]:
+        """The files that still have rows, in order."""
+        return self.places.levels[0][pd.unique(self.places.codes[0])].tolist()
+
+    def by_file(self, labels: Mapping[str, str]) -> pd.Categorical:
+        """Return a column that holds each file's label."""
+        codes, distinct = pd.factorize(pd.Index(map(labels.get, self.places.levels[0])))
+        return pd.Categorical.from_codes(codes[self.places.codes[0]], distinct)
+
+    def groups(self, columns: Sequence[str], *, by_file: bool = False) -> np.ndarray:
+        """Number each combination of labels in these columns, in order of first appearance."""
+        parts = [pd.factorize(self.cells[column])[0] + 1 for column in columns if column in self]
+        codes = np.zeros(len(self.cells), np.int64)
+        for part in [*parts, *[self.places.codes[0]] * by_file]:
+            codes = pd.factorize(codes * (int(part.max()) + 1) + part)[0]
+        return codes
+
+    def insert(self, position: int, column: str, cells: pd.Categorical) -> None:
+        """Add a column that the files did not have."""
+        self.cells.insert(min(position, self.cells.shape[1]), column, cells)
+        self.headings[column] = column
+
+    def set_aside(self, role: str) -> None:
+        """Keep a role's column as an ordinary one, and say so."""
+        name = f"input_{role}"
+        while name in self:
+            name = f"input_{name}"
+        self.cells = self.cells.rename(columns={role: name})
+        self.headings[name] = self.headings.pop(role)
+        self.twins.pop(role, None)
+        self.notes.append(
+            f"Column {self.headings[name]!r} is not taken as {role}, but kept as {name}"
+        )
 
     def find(self, name: str) -> str | None:
         """Find a column by the file's name for it or, failing that, by its role."""
@@ -75,7 +127,9 @@ def exclusion(file: str, rows: np.ndarray, reason: str) -> Exclusion:
 def describe_excluded(trials: pd.DataFrame) -> list[str]:
     """Return one short line for each file and reason in ``trials.attrs["excluded"]``."""
     return [
-        f"{part['file']}: left out {part['count']:,} {'row' if part['count'] == 1 else 'rows'} "
+        f"{part['file']}: left out whole ({part['reason']})"
+        if part["rows"] == ALL_ROWS
+        else f"{part['file']}: left out {part['count']:,} row{'s' * (part['count'] != 1)} "
         f"({part['reason']}): {textwrap.shorten(part['rows'][:200], 60, placeholder=' ...')}"
         for part in trials.attrs.get("excluded", ())
     ]

@@ -8,6 +8,7 @@ from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.parameters import unknown_name
 from leakybayes.tasks.reading.columns import PROBABILITY_ROLES
 from leakybayes.tasks.reading.table import Table
+from leakybayes.trials import RESTART_COLUMNS
 
 Unit = str | Mapping[str, str] | None
 
@@ -24,6 +25,9 @@ PLAUSIBLE_VALUES = {
     "response": (10.0, 300_000.0),
     "reaction_time": (0, 3.6e6),
 }
+#: A response of less than 10 ms is a slip of the finger, unless more than this share of them are.
+MAX_TAPS = 0.1
+MIN_GROUP = 5  # Fewer reaction times do not show their unit.
 
 _OTHER_CAUSES = "check the unit, name a code for missed responses as missing, or filter with where"
 
@@ -68,7 +72,7 @@ def convert(table: Table, role: str, unit: str | None) -> None:
 
 def _check_times(table: Table, role: str, unit: str) -> None:
     values, scale = table.cells[role].to_numpy(), MILLISECONDS[unit]
-    spans = np.diff(values) if role == "onset" else values
+    spans = _gaps(table, values) if role == "onset" else values
     spans = spans[spans > 0]
     if role != "cost_shift" and spans.size:
         median, (low, high) = np.median(spans), np.array(PLAUSIBLE_MEDIAN) / scale
@@ -81,4 +85,38 @@ def _check_times(table: Table, role: str, unit: str) -> None:
     if role in PLAUSIBLE_VALUES:
         low, high = np.array(PLAUSIBLE_VALUES[role]) / scale
         outside = (values < low) | (values > high)
+        taps = outside & (values >= 0) & (values < low) & (role == "response")
+        outside &= ~taps | _crowded(table, taps, values, MAX_TAPS)
         table.require(~outside, role, f"{low:g} to {high:g} {unit}", _OTHER_CAUSES)
+        if taps.any():
+            file, row = table.places[int(taps.argmax())]
+            table.notes.append(
+                f"Responses under {low:g} {unit}, kept for a fit to count as lapses: "
+                f"{taps.sum():,}, the first {file}, row {row}"
+            )
+    if role == "reaction_time":  # One person's file may be in another unit than the rest.
+        low, high = PLAUSIBLE_VALUES["response"][0] / scale, PLAUSIBLE_MEDIAN[1] / scale
+        odd = _crowded(
+            table, (values > 0) & (values < low) | (values > high), values, 0.5, MIN_GROUP
+        )
+        expected = f"most of a person's times within {low:g} to {high:g} {unit}"
+        table.require(~odd, role, expected, _OTHER_CAUSES)
+
+
+def _gaps(table: Table, onsets: np.ndarray) -> np.ndarray:
+    """Return the times between onsets, even if the rows are not in their order."""
+    gaps = np.diff(onsets)
+    if (gaps < 0).sum() > gaps.size / 10:
+        gaps = np.diff(onsets[np.lexsort([onsets, table.groups(RESTART_COLUMNS, by_file=True)])])
+    return gaps
+
+
+def _crowded(
+    table: Table, marked: np.ndarray, values: np.ndarray, share: float, least: int = 1
+) -> np.ndarray:
+    """Keep the marked rows only where they are over a share of one person's values in a file."""
+    if not marked.any():
+        return marked
+    groups = table.groups(["subject"], by_file=True)
+    counts, sizes = np.bincount(groups, marked), np.bincount(groups, ~np.isnan(values))
+    return marked & ((counts > share * sizes) & (counts >= least))[groups]

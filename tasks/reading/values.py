@@ -17,8 +17,9 @@ MISSING_MARKS = frozenset(
 
 _NUMBER = {
     mark: re.compile(rf"[-+−]?(\d+[{mark}]?\d*|[{mark}]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-    for mark in ".,"
+    for mark in (".", ",", ".,")
 }
+_ANY_NUMBER = _NUMBER[".,"]
 _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _SPREADSHEET_GUARD = re.compile(r"^'(?=[-=+@\t\r])")  # As `leakybayes.save` writes it.
 
@@ -32,7 +33,7 @@ def number(text: str, decimal: str = ".") -> float | None:
 
 def is_number(text: str) -> bool:
     """Say whether `text` spells a number with either decimal mark."""
-    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+    return _ANY_NUMBER.fullmatch(text) is not None
 
 
 def is_padded(cell: object) -> bool:
@@ -54,16 +55,20 @@ def match_key(cell: object) -> str | float:
     return unicodedata.normalize("NFKC", text).casefold() if value is None else value
 
 
-def map_distinct(cells: pd.Series, convert: Callable[[Any], object]) -> pd.Series:
+def map_distinct(
+    cells: pd.Series, convert: Callable[[Any], object], dtype: type = object
+) -> pd.Series:
     """Convert each distinct cell once. Empty cells stay empty."""
     codes, distinct = pd.factorize(cells)
-    converted = np.array([*map(convert, distinct.tolist()), np.nan], dtype=object)
-    return pd.Series(converted[codes], cells.index, dtype=object)
+    converted = np.array([*map(convert, distinct.tolist()), np.nan], dtype=dtype)
+    return pd.Series(converted[codes], cells.index, dtype=dtype)
 
 
 def as_labels(cells: pd.Series) -> pd.Series:
-    """Return cells as text."""
-    return map_distinct(cells, lambda cell: label(cell) or np.nan)
+    """Return cells as text, held as categories so that each label is judged once."""
+    codes, distinct = pd.factorize(cells)
+    merged, labels = pd.factorize(pd.Index([label(cell) or None for cell in distinct.tolist()]))
+    return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], labels), cells.index)
 
 
 def as_numbers(cells: pd.Series, decimal: str) -> pd.Series:
@@ -78,12 +83,20 @@ def as_numbers(cells: pd.Series, decimal: str) -> pd.Series:
         value = number(text, decimal)
         return text if value is None else value
 
-    return cells if cells.dtype.kind != "O" else map_distinct(cells, convert).infer_objects()
+    if cells.dtype.kind != "O":
+        return cells
+    codes, distinct = pd.factorize(cells)
+    converted = [*map(convert, distinct.tolist()), *[np.nan] * bool((codes < 0).any())]
+    values = pd.Series(converted, dtype=object).infer_objects().to_numpy()
+    return pd.Series(values[codes], cells.index, dtype=values.dtype)
 
 
 def decimal_mark(cells: Iterable[str], usual: str) -> str:
     """Return the decimal mark of these cells; `usual` settles a number such as 1,234."""
-    numbers = [cell for cell in map(str.strip, cells) if is_number(cell)]
+    cells = [cell.strip() for cell in cells if "." in cell or "," in cell]
+    if usual == "." and "," not in "".join(cells):
+        return usual
+    numbers = list(filter(is_number, cells))
     marked = {mark: [cell for cell in numbers if mark in cell] for mark in ".,"}
     mark = max(marked, key=lambda mark: len(marked[mark]))
     if mark != usual and marked[mark] and all(map(_COULD_BE_THOUSANDS.fullmatch, marked[mark])):

@@ -86,7 +86,7 @@ def test_every_line_is_a_trial_the_header_or_listed(read, form):
         ("id,dur,rep\n", "no rows under the header"),
         ("1,600,650\n1,700,720\n", "no row names the columns"),
         (CLEAN.replace("rep", "answer"), "no column 'rep' for response; there are id, dur, answer"),
-        (CLEAN.replace("note", "DUR"), "columns 2 and 4 are both named"),
+        (CLEAN.replace("note", "dur"), "columns 2 and 4 are both named"),
         (CLEAN.replace(".", ","), "row 2 should have 4 cells, but has 6"),
         (CLEAN.replace("900,", ""), "row 4 should have 4 cells, but has 3"),
         (CLEAN.replace("café", '"café'), "quotation mark"),

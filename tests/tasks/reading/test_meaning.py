@@ -3,11 +3,20 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import leakybayes as lb
 from leakybayes.errors import LeakyBayesWarning, ParameterError, TrialsError
-from leakybayes.tasks.reading import describe_excluded
+from leakybayes.tasks.reading import (
+    check_wrapping,
+    count_categories,
+    describe_excluded,
+    rows_where,
+    unwrap_angles,
+)
 
 SECONDS = "stimulus,response,cost_shift\n0.493,0.611,0\n1.007,0.9,-0.15\n"
 MILLISECONDS = "stimulus,response,cost_shift\n493,611,0\n1007,900,-150\n"
@@ -214,7 +223,7 @@ def test_one_subject_in_two_files_restarts(tmp_path):
     trials = lb.read_trials(tmp_path)
     assert trials.to_numpy().tolist() == [[1, "monday", 1], [1, "tuesday", 0]]
     (tmp_path / "wednesday.csv").write_text("subject,side\n1,left\n")
-    with pytest.raises(TrialsError, match=r"wednesday\.csv has none"):
+    with pytest.raises(TrialsError, match=r"wednesday\.csv: monday\.csv has a column for outcome"):
         lb.read_trials(tmp_path)
 
 
@@ -225,3 +234,68 @@ def test_published_files_read_untouched(human_data):
     foucault = lb.read_trials(human_data / "foucault2024" / "trials.csv")
     assert len(foucault) == 96 * 15 * 75
     assert ren.attrs["excluded"] == foucault.attrs["excluded"] == []
+
+
+@pytest.mark.parametrize(("repeats", "slip"), [(750, "up"), (15, "lfet")])
+def test_one_mistyped_label_is_no_category(read, repeats, slip):
+    text = "outcome\n" + "left\nright\n" * repeats + f"{slip}\n"
+    with pytest.raises(TrialsError, match=f"row {2 * repeats + 2}.*one of left, right.*'{slip}'"):
+        read(text)
+    assert count_categories(read(text, categories=["left", "right", slip])) == 3
+
+
+def test_one_mistyped_number_is_no_category_but_an_oddball_is(read):
+    with pytest.raises(TrialsError, match=r"row 200: expected one of 0, 1 .*found 2"):
+        count_categories(pd.DataFrame({"outcome": [0, 1] * 100 + [2]}))
+    assert count_categories(read("outcome\n" + "tone1\n" * 400 + "tone2\ntone3\n" * 10)) == 3
+
+
+def test_an_updated_choice_takes_the_outcomes_labels(read):
+    trials = read("outcome,guess\nb,a\na,b\nb,\n", columns={"updated_choice": "guess"})
+    np.testing.assert_array_equal(trials.updated_choice, [0, 1, np.nan])
+
+
+def test_one_persons_reaction_times_in_another_unit_are_refused(read):
+    text = "subject,outcome,reaction_time\n" + "1,0,400\n" * 20 + "2,0,0.4\n" * 6
+    with pytest.raises(TrialsError, match=r"row 22.*check the unit"):
+        read(text, unit="ms")
+
+
+def test_the_other_kind_of_tasks_columns_never_stop_a_file(read):
+    trials = read("outcome,choice,stimulus\n0,0,1\n1,0,2\n")
+    assert trials.input_stimulus.tolist() == [1, 2]
+    assert rows_where(trials, "stimulus == 2").tolist() == [False, True]
+    assert "input_outcome" in read("stimulus,response,outcome\n600,650,0.5\n", unit="ms")
+    with pytest.raises(TrialsError, match="is it in s"):  # Either task could be meant.
+        read("stimulus,response,outcome,choice\n0.6,0.7,0,1\n", unit="ms")
+
+
+def test_conditions_on_read_trials_take_the_files_names_and_labels(read):
+    text = "side,rt,valid\nL,0.4,TRUE\nR,2.5,TRUE\nR,0.5,FALSE\n"
+    trials = read(text, columns={"outcome": "side", "reaction_time": "rt"}, unit="s")
+    assert rows_where(trials, "rt > 2000 or valid == 0").tolist() == [False, True, True]
+    assert rows_where(trials, "side == l").tolist() == [True, False, False]
+    with pytest.raises(TrialsError, match="skip: times are in ms here: for 2 s, write 2000"):
+        rows_where(trials, "rt > 2", option="skip")
+
+
+@given(period=st.sampled_from([180, 360]), centre=st.floats(0, 1), seed=st.integers(0, 2**32 - 1))
+def test_unwrapping_recovers_stimuli_and_errors_wherever_the_circle_is_cut(period, centre, seed):
+    rng = np.random.default_rng(seed)
+    stimuli = period * (centre + rng.uniform(-0.15, 0.15, 50))
+    errors = period * rng.uniform(-0.4, 0.4, 50)
+    wrapped = pd.DataFrame({"stimulus": stimuli % period, "response": (stimuli + errors) % period})
+    trials = unwrap_angles(wrapped, period)
+    np.testing.assert_allclose(trials.response - trials.stimulus, errors, atol=1e-9)
+    assert np.ptp(trials.stimulus - stimuli) < 1e-9
+
+
+def test_guesses_on_a_line_are_not_taken_for_wrapping():
+    rng = np.random.default_rng(1)
+    stimuli, guesses = rng.uniform(0, 180, (2, 2000))
+    responses = np.where(rng.random(2000) < 0.3, guesses, stimuli + rng.normal(0, 10, 2000))
+    check_wrapping(pd.DataFrame({"stimulus": stimuli, "response": responses}))
+    for period in (180, 360):
+        wrapped = pd.DataFrame({"stimulus": stimuli, "response": responses % 180}) * period / 180
+        with pytest.raises(TrialsError, match=f"wrap at {period}°"):
+            check_wrapping(wrapped)
