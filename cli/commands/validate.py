@@ -36,7 +36,7 @@ def command(
     ] = None,
 ) -> None:
     """Run a suite of checks and write its report. Exits with 1 if a check fails or none applies."""
-    import joblib
+    import loky
 
     from leakybayes import validate
     from leakybayes.cli.specs import parse_model
@@ -46,7 +46,7 @@ def command(
     if changes and model is None:
         raise ParameterError("--set needs a model to change")
     if workers is None:
-        workers = min(joblib.cpu_count(), 4) if model is None and suite == "circuits" else 1
+        workers = min(loky.cpu_count(), 4) if model is None and suite == "circuits" else 1
     settings: dict[str, Any] = {"seed": seed, "engine": engine, "workers": workers}
     own = None if model is None else parse_model(model, changes)
     if source != TrialSource():

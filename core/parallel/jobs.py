@@ -45,7 +45,7 @@ def run_jobs(
 
 def check_workers(workers: int, executor: Executor | None) -> None:
     """Refuse what `run_jobs` would, before any other work is done."""
-    if not isinstance(workers, int) or not 1 <= workers <= MAX_LOCAL_WORKERS:
+    if type(workers) is not int or not 1 <= workers <= MAX_LOCAL_WORKERS:
         raise ParameterError(
             f"workers should be a whole number from 1 to {MAX_LOCAL_WORKERS:,} (got {workers!r})"
         )
@@ -82,7 +82,7 @@ def _dispatch(
                 if _broke(future) and not alone:
                     suspects.append((position, job))
                 elif not (_broke(future) or isinstance(future.exception(), pool.crashes)):
-                    yield position, future.result()
+                    yield position, pool.result(future)
                 elif on_crash is not None:
                     yield position, on_crash(job)
                 else:

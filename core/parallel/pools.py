@@ -6,15 +6,14 @@ import functools
 import multiprocessing.util
 import os
 import sys
-import time
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor, Future
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from leakybayes.errors import LeakyBayesError, MissingExtraError, ParameterError
-from leakybayes.parallel.worker import follow_parent, run_job
+from leakybayes.parallel.worker import follow_parent, originals, run_job
 
 #: How many jobs an executor is taken to run at once, if it does not say.
 ASSUMED_WIDTH = 64
@@ -61,13 +60,12 @@ class Pool:
     crashes: tuple[type[Exception], ...] = ()
 
     def __init__(self, work: Callable[..., Any], executor: Executor) -> None:
-        import cloudpickle
+        from leakybayes.parallel.packing import pack
 
-        self.executor, self.token, self.pickled = (
-            executor,
-            uuid.uuid4().hex,
-            cloudpickle.dumps(work),
-        )
+        self.executor, self.token = executor, uuid.uuid4().hex
+        threads = isinstance(executor, concurrent.futures.ThreadPoolExecutor)
+        self.pickled, self._classes = (b"", []) if threads else pack(work)
+        originals[self.token] = work
 
     def submit(self, job: Any) -> Future:
         try:
@@ -76,6 +74,12 @@ class Pool:
             broken: Future = Future()
             broken.set_exception(error)
             return broken
+
+    def result(self, future: Future) -> Any:
+        from leakybayes.parallel.packing import unpack_result
+
+        result, packed = future.result()
+        return unpack_result(result, self._classes) if packed else result
 
     def capacity(self) -> int:
         return 2 * width(1, self.executor)
@@ -87,6 +91,7 @@ class Pool:
         """Drop the jobs left over, and leave the user's executor running."""
         for future in unfinished:
             future.cancel()
+        del originals[self.token]
 
 
 class _DaskPool(Pool):
@@ -103,78 +108,43 @@ class _DaskPool(Pool):
         self.pickled = client.submit(bytes, self.pickled, key=f"work-{self.token}")
 
 
-class _Workers(NamedTuple):
-    executor: Any
-    started: float
-    #: Their number, and what they inherited: the folder, import path and environment.
-    made_with: tuple[Any, ...]
-
-
-@functools.cache
-def _idle_workers(process: int) -> list[_Workers]:
-    """Return the workers that wait for this process's next call. A fork starts with none."""
-    idle: list[_Workers] = []
-
-    def dismiss() -> None:
-        while idle:
-            idle.pop().executor.shutdown(kill_workers=True)
-
-    # Unlike `atexit`, this also runs in a child process, which would else wait for its workers.
-    multiprocessing.util.Finalize(None, dismiss, exitpriority=100)
-    return idle
-
-
 class LocalPool(Pool):
     """New interpreters, never forks: they need no ``__main__`` guard and are safe after Numba.
 
-    They take a second or two to start, so those of the last call serve again if nothing changed.
+    They take a second or two to start, so loky keeps them for a call with the same surroundings.
     """
 
     def __init__(self, work: Callable[..., Any], count: int) -> None:
-        super().__init__(work, Executor())
-        self._count, self._idle = count, _idle_workers(os.getpid())
-        self._hire(self._idle.pop() if self._idle else None)
+        self._count = count
+        self.revive()
+        super().__init__(work, self.executor)
 
     def revive(self) -> None:
-        self._workers.executor.shutdown(kill_workers=True)
-        self._hire(None)
+        import loky  # Not joblib's copy, whose one executor is the user's.
+
+        self.executor = loky.get_reusable_executor(
+            self._count,
+            timeout=IDLE_SECONDS,
+            initializer=follow_parent,
+            initargs=(os.getpid(), Path.cwd(), list(sys.path), dict(os.environ)),
+            env={f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+        )
+        # Unlike `atexit`, this also runs in a child process, which would else wait for its workers.
+        _end_with_this_process(self.executor)
 
     def release(self, unfinished: Collection[Future]) -> None:
-        if unfinished or self._idle:
-            self._workers.executor.shutdown(kill_workers=True)
-        else:
-            self._idle.append(self._workers)
-
-    def _hire(self, old: _Workers | None) -> None:
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        made_with = (self._count, Path.cwd(), list(sys.path), dict(os.environ))
-        if old and (old.made_with != made_with or _code_edited_since(old.started)):
-            old.executor.shutdown(kill_workers=True)
-            old = None
-        self._workers = old or _Workers(
-            ProcessPoolExecutor(
-                self._count,
-                timeout=IDLE_SECONDS,
-                initializer=follow_parent,
-                initargs=(os.getpid(),),
-                env={f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
-            ),
-            time.time(),
-            made_with,
-        )
-        self.executor = self._workers.executor
+        super().release(())
+        if unfinished:
+            _end(self.executor)
 
 
-def _code_edited_since(moment: float) -> bool:
-    """Whether a worker may hold an old version of a module that the user works on."""
-    for module in list(sys.modules.values()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(file, str) and not file.startswith((sys.prefix, sys.base_prefix)):
-            with contextlib.suppress(OSError):
-                if Path(file).stat().st_mtime >= moment:
-                    return True
-    return False
+@functools.lru_cache(1)
+def _end_with_this_process(executor: Executor) -> None:
+    multiprocessing.util.Finalize(None, _end, [executor], exitpriority=100)
+
+
+def _end(executor: Any) -> None:
+    executor.shutdown(kill_workers=True)
 
 
 def borrow(work: Callable[..., Any], executor: Executor) -> Pool:

@@ -4,25 +4,37 @@ import contextlib
 import functools
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-_unpickled: dict[str, Callable[..., Any]] = {}
+#: The work that this process has handed out, which its own threads use as it is.
+originals: dict[str, Callable[..., Any]] = {}
+_unpacked: dict[str, tuple[Callable[..., Any], list[type]]] = {}
+_hired = threading.Event()
 
 
-def run_job(token: str, pickled: bytes, job: Any) -> Any:
-    """Run one job in a worker, which keeps the latest work with whatever that has cached."""
-    work = _unpickled.get(token)
-    if work is None:
-        import cloudpickle
+def run_job(token: str, packed: bytes, job: Any) -> tuple[Any, bool]:
+    """Run one job in a worker, which keeps the latest work with whatever that has cached.
 
-        work = cloudpickle.loads(pickled)
+    Return the result, and whether it is packed.
+    """
+    from leakybayes.parallel import packing
+
+    if original := originals.get(token):
+        return original(job), False
+    found = _unpacked.get(token)
+    if found is None:
+        for name in packing.own_modules() if _hired.is_set() else ():
+            del sys.modules[name]  # The last work's, which may have been edited since.
+        found = packing.unpack(packed)
         limit_blas()
-        _unpickled.clear()
-        _unpickled[token] = work
-    return work(job)
+        _unpacked.clear()
+        _unpacked[token] = found
+    work, classes = found
+    return packing.pack_result(work(job), classes), True
 
 
 def limit_blas() -> contextlib.AbstractContextManager[Any]:
@@ -38,14 +50,18 @@ def _thread_pools() -> Any:
     return threadpoolctl.ThreadpoolController()
 
 
-def follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent process, and end when it does, even by ``kill -9``."""
+def follow_parent(parent: int, *surroundings: object) -> None:
+    """Leave Ctrl-C to the parent process, and end when it does, even by ``kill -9``.
+
+    The `surroundings` that a worker inherits are given only so that loky sees when they change.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
+    _hired.set()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
