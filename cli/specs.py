@@ -21,7 +21,7 @@ Kind = TypeVar("Kind", bound=Parameters)
 _IN_FILE = re.compile(r"([^(]+?\.py):(.+)", re.DOTALL)
 
 
-def parse_model(text: str, changes: Iterable[str] | None = None) -> Model:
+def parse_model(text: str, changes: Iterable[str] | Mapping[str, Any] | None = None) -> Model:
     """Build a model from ``DBM``, ``DBM(alpha=0.8)`` or ``my_file.py:MyModel(alpha=0.8)``.
 
     `changes` are ``name=value`` pairs, applied as if they stood in the brackets.
@@ -29,7 +29,9 @@ def parse_model(text: str, changes: Iterable[str] | None = None) -> Model:
     >>> parse_model("EXP(alpha=0.8)", ["gains=optimal"]).gains
     'optimal'
     """
-    return _parse(text, Model, parse_values(changes))  # type: ignore[type-abstract]
+    given = changes if isinstance(changes, Mapping) else parse_pairs(changes)
+    values = {name: parse_value(value) for name, value in given.items()}
+    return _parse(text, Model, values)  # type: ignore[type-abstract]
 
 
 def parse_task(text: str) -> Task:
@@ -37,14 +39,14 @@ def parse_task(text: str) -> Task:
     return _parse(text, Task, {})  # type: ignore[type-abstract]
 
 
-def parse_value(text: str) -> Any:
-    """Read a number, tuple, list or ``Uniform(500, 1700)``. A bare word is text."""
-    return _value(_expression(text), {})
+def parse_value(value: Any) -> Any:
+    """Read a number, tuple, list or ``Uniform(500, 1700)``. A bare word is text.
 
-
-def parse_values(pairs: Iterable[str] | None) -> dict[str, Any]:
-    """Read ``name=value`` pairs whose values are as `parse_value` takes them."""
-    return {name: parse_value(text) for name, text in parse_pairs(pairs).items()}
+    What is not text, such as a number from a TOML file, is a value already.
+    """
+    if isinstance(value, list):
+        return tuple(map(parse_value, value))
+    return _value(_expression(value), {}) if isinstance(value, str) else value
 
 
 def parse_pairs(pairs: Iterable[str] | None) -> dict[str, str]:

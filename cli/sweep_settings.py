@@ -1,20 +1,13 @@
 """The options of `leakybayes sweep`, from the command line or, by the same names, from TOML."""
 
-import dataclasses
-import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from leakybayes.cli import options
 from leakybayes.cli.sources import TrialSource
-from leakybayes.errors import FileFormatError
-
-_PATHS = ("trials", "store", "output", "plot")
-_SPECS = ("model", "task", "exact", "metric")
-_PYTHON_FILE = re.compile(r"[^(]+\.py:")
 
 
 @dataclass(frozen=True)
@@ -60,73 +53,3 @@ class SweepSettings(TrialSource):
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the first metric: .svg, .pdf or .png.")
     ] = None
-
-
-def read_sweep_file(path: Path, given: SweepSettings) -> tuple[str, SweepSettings]:
-    """Return a file's model and settings, overruled by those `given`. Its paths start beside it."""
-    import tomllib
-
-    import pydantic
-
-    from leakybayes.parameters import unknown_name
-
-    try:
-        found = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise FileFormatError(f"{path} is not TOML in UTF-8: {error}") from None
-    kinds: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(SweepSettings)}
-    kinds["model"] = str
-    values = {}
-    for key, value in found.items():
-        name = key.replace("-", "_")
-        name = {"metrics": "metric", "columns": "column"}.get(name, name)
-        if name not in kinds or name in values:
-            problem = f"{key} is given twice" if name in values else unknown_name("key", key, kinds)
-            raise FileFormatError(f"{path}: {problem}")
-        if "list[" in str(kinds[name]):
-            value = _as_repeated_option(name, value)
-        try:
-            value = pydantic.TypeAdapter(kinds[name]).validate_python(value)
-        except pydantic.ValidationError as error:
-            problem = error.errors()[0]["msg"].removeprefix("Input ")
-            raise FileFormatError(f"{path}: {key} {problem} (got {value!r:.80})") from None
-        values[name] = _beside(path.parent, name, value)
-    if "model" not in values:
-        raise FileFormatError(f'{path}: name the model above any [table], as in model = "EXP"')
-    for name, value in vars(given).items():
-        if name in ("vary", "set") and value:
-            overruled = {pair.partition("=")[0].strip() for pair in value}
-            kept = [p for p in values.get(name, []) if p.partition("=")[0].strip() not in overruled]
-            values[name] = kept + value
-        elif value is not None and value != []:
-            values[name] = value
-    return values.pop("model"), SweepSettings(**values)
-
-
-def _as_repeated_option(option: str, value: Any, prefix: str = "") -> list[str]:
-    """Write a value, a list or a table as the texts that the command line would get."""
-    if not isinstance(value, dict):
-        return list(map(str, value if isinstance(value, list) else [value]))
-    pairs = []
-    for key, part in value.items():
-        if isinstance(part, dict):
-            pairs += _as_repeated_option(option, part, f"{prefix}{key}.")
-        elif option == "categories" and isinstance(part, list):
-            pairs.append(f"{prefix}{key}={','.join(map(str, part))}")
-        else:
-            pairs.append(f"{prefix}{key}={_typed(part)}")
-    return pairs
-
-
-def _typed(value: Any) -> str:
-    return f"[{', '.join(map(_typed, value))}]" if isinstance(value, list) else str(value)
-
-
-def _beside(folder: Path, name: str, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_beside(folder, name, part) for part in value]
-    if name in _PATHS:
-        return folder / value.expanduser()
-    if name in _SPECS and (file := _PYTHON_FILE.match(value)):
-        return f"{folder / file[0]}{value[file.end() :]}"
-    return value

@@ -1,13 +1,13 @@
 """Swept values and metrics as they are typed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from leakybayes.cli.specs import load_file, parse_pairs, parse_value
+from leakybayes.cli.specs import load_file, parse_value
 from leakybayes.errors import ParameterError
 from leakybayes.validation.sweeps import Range
 from leakybayes.validation.sweeps.space import MAX_CELLS
@@ -16,15 +16,15 @@ _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
 _STEPS = re.compile(rf"{_NUMBER}:{_NUMBER}:\s*(\d+)\s*(:\s*log)?")
 
 
-def parse_parameters(pairs: Iterable[str] | None) -> dict[tuple[str, ...], Any]:
+def parse_parameters(vary: Mapping[str, Any]) -> dict[tuple[str, ...], Any]:
     """Read what ``--vary`` gives.
 
-    >>> parse_parameters(["alpha,task.alpha=0.1:0.3:3", "prior=(1, 1),(2, 5)"])
+    >>> parse_parameters({"alpha,task.alpha": "0.1:0.3:3", "prior": "(1, 1),(2, 5)"})
     {('alpha', 'task.alpha'): [0.1, 0.2, 0.3], ('prior',): ((1, 1), (2, 5))}
     """
     return {
         tuple(name.strip() for name in names.split(",")): _values(names, text)
-        for names, text in parse_pairs(pairs).items()
+        for names, text in vary.items()
     }
 
 
@@ -39,9 +39,11 @@ def parse_metric(text: str) -> Any:
     return function
 
 
-def _values(name: str, text: str) -> Any:
-    if ":" not in text:
-        values = parse_value(text if text.startswith("[") else f"[{text}]")
+def _values(name: str, text: Any) -> Any:
+    if not isinstance(text, str | list):
+        return [text]
+    if isinstance(text, list) or ":" not in text:
+        values = parse_value(text if isinstance(text, list) or text[:1] == "[" else f"[{text}]")
         return values[0] if len(values) == 1 and isinstance(values[0], Range) else values
     steps = _STEPS.fullmatch(text)
     if steps is None or not 2 <= int(steps[3]) <= MAX_CELLS:

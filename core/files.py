@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import functools
+import io
 import os
 import secrets
 import shutil
@@ -98,15 +99,15 @@ def check_result_path(path: PathLike) -> None:
         raise FileFormatError(f"cannot save to {path}: it is part of a sweep's store")
 
 
-def save(result: xr.Dataset, path: PathLike) -> None:
+def save(result: xr.Dataset | xr.DataArray, path: PathLike) -> None:
     """Save a result as netCDF (``.nc``: everything) or CSV (``.csv``: see `to_table`)."""
     check_result_path(path)
+    if isinstance(result, xr.DataArray):
+        result = result.to_dataset(name=result.name or "value", promote_attrs=True)
     if Path(path).suffix.lower() == ".csv":
         write_csv(to_table(result), path)
         return
-    # netCDF has no half precision, and HDF5 crashes if a disk fills under it: it writes to memory.
-    halves = {name: v.astype("f4") for name, v in result.variables.items() if v.dtype == "f2"}
-    content = result.assign(halves).to_netcdf(engine="h5netcdf")
+    content = _as_netcdf(result)
     with atomic_path(path) as temporary:
         temporary.write_bytes(content)
 
@@ -147,6 +148,17 @@ def to_table(result: xr.Dataset) -> pd.DataFrame:
         elif values.dims == ("trial", "category"):
             columns |= {f"{name}_{k}": part for k, part in enumerate(values.values.T)}
     return pd.DataFrame(columns)
+
+
+def _as_netcdf(result: xr.Dataset) -> memoryview:
+    """Write to memory, since HDF5 crashes the process if a disk fills up under it."""
+    import h5netcdf
+
+    halves = {name: v.astype("f4") for name, v in result.variables.items() if v.dtype == "f2"}
+    content = io.BytesIO()
+    with h5netcdf.File(content, "w") as file:  # to_netcdf would fail beside a Dask client.
+        result.assign(halves).dump_to_store(xr.backends.H5NetCDFStore(file, mode="w"))
+    return content.getbuffer()
 
 
 def _sweep_table(result: xr.Dataset) -> pd.DataFrame:

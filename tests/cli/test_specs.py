@@ -1,7 +1,7 @@
 import pytest
 
 import leakybayes as lb
-from leakybayes.cli.specs import parse_model, parse_task, parse_values
+from leakybayes.cli.specs import parse_model, parse_task
 from leakybayes.errors import ParameterError
 from leakybayes.parallel import run_jobs
 
@@ -62,7 +62,7 @@ def test_a_model_is_not_a_task():
 @pytest.mark.parametrize("pairs", [["alpha"], ["=1"], ["alpha=1", "alpha=0"]])
 def test_bad_pairs_are_refused(pairs):
     with pytest.raises(ParameterError):
-        parse_values(pairs)
+        parse_model("EXP", pairs)
 
 
 def test_a_model_from_a_file_reaches_workers(tmp_path):

@@ -61,6 +61,16 @@ def test_a_file_describes_a_sweep_and_the_command_line_overrules_it(tmp_path):
     assert result["last"].sel(prior="(2, 5)").item() == lone.prediction[-1, 0]
 
 
+def test_a_file_says_how_to_read_its_trials(tmp_path):
+    (tmp_path / "lab.csv").write_text("side\nup\nup\ndown\n")
+    (tmp_path / "sweep.toml").write_text(
+        'model = "EXP"\ntrials = "lab.csv"\nmetric = "prediction"\noutput = "out.nc"\n'
+        'columns.outcome = "side"\ncategories.outcome = ["up", "down"]\nvary.alpha = 0.6'
+    )
+    assert "0.58" in sweep("sweep.toml").stdout
+    np.testing.assert_allclose(lb.load("out.nc").prediction.squeeze(), [0.58, 0.42])
+
+
 def test_a_failed_cell_sets_the_exit_status_and_the_rest_are_saved():
     ran = sweep("EXP", "--task", "ChangePoint", "--vary", "alpha=0.5,1.5", "-o", "out.nc")
     assert ran.exit_code == 1
@@ -74,6 +84,7 @@ def test_a_failed_cell_sets_the_exit_status_and_the_rest_are_saved():
         ('model = "EXP"\nrepeets = 2', "did you mean 'repeats'"),
         ('model = "EXP"\nrepeats = "many"', "repeats should be a valid integer"),
         ('[vary]\nalpha = [0.5]\nmodel = "EXP"', "above any"),
+        ('model = "EXP"\nn_trials = "many"', "bad.toml: n_trials should be a valid integer"),
         ("model = EXP", "not TOML.*line 1"),
         ('model = "EXP"\ntask = "ChangePoint"', "what to sweep"),
         ('model = "EXP"\ntask = "ChangePoint"\nvary.alpha = "0:1:0.1"', "FIRST:LAST:COUNT"),
@@ -88,7 +99,9 @@ def test_a_bad_file_names_its_fault(tmp_path, text, message):
 
 
 def test_steps_are_the_numbers_that_one_would_type():
-    parsed = parse_parameters(["a=50:800:5:log", "b=-0.3:0.1:5", "c=Range(1, 9, log=True)"])
+    parsed = parse_parameters(
+        {"a": "50:800:5:log", "b": "-0.3:0.1:5", "c": "Range(1, 9, log=True)"}
+    )
     assert parsed["a",] == [50, 100, 200, 400, 800]
     assert parsed["b",] == [-0.3, -0.2, -0.1, 0, 0.1]
     assert parsed["c",].at(np.array([0.5])) == [3]
