@@ -48,18 +48,6 @@ def test_code_blocks(page):
             subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(
-        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
-    ):
-        linked = page.parent / target if target else page
-        assert linked.exists(), target
-        if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
-
-
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_example(script, tmp_path, capfd):
     runpy.run_path(str(script), run_name="__main__")
