@@ -31,7 +31,7 @@ def find_class(name: str, *, own: bool = False) -> type[Parameters]:
 
     A name never causes other code to be imported, so names read from files are safe.
     """
-    defined = (c for c in _subclasses(Parameters) if c.__name__ == name and _is_own(c) == own)
+    defined = (c for c in _subclasses(Parameters) if c.__name__ == name and is_own(c) == own)
     if found := [*defined] or ([] if own else [*built_in_classes(name)]):
         return found[-1]
     known = [] if own else [known.__name__ for known in built_in_classes()]
@@ -41,7 +41,7 @@ def find_class(name: str, *, own: bool = False) -> type[Parameters]:
 def to_plain(value: Any) -> Any:
     """Turn parameters into JSON-ready data: ``{"type": "DBM", "alpha": 0.7, ...}``."""
     if isinstance(value, Parameters):
-        own = {_OWN: True} if _is_own(type(value)) else {}
+        own = {_OWN: True} if is_own(type(value)) else {}
         return {"type": type(value).__name__, **own, **to_plain(dict(value))}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
@@ -75,7 +75,8 @@ def names_own_code(plain: Any) -> bool:
     return isinstance(plain, list) and any(map(names_own_code, plain))
 
 
-def _is_own(defined: type[Parameters]) -> bool:
+def is_own(defined: type[Parameters]) -> bool:
+    """Whether a class is the user's, and not built in."""
     return not defined.__module__.startswith("leakybayes.")
 
 

@@ -1,13 +1,16 @@
 """Frozen, validated parameter sets: the base of every model, task, prior and cost."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeGuard
 
+import numpy as np
 import pydantic
 
 from leakybayes.errors import ParameterError
+from leakybayes.quantities import has_quantity, in_unit
 
 Scale = Literal["linear", "log", "logit"]
 
@@ -51,13 +54,14 @@ def parameter(
     """Declare a parameter with its default, meaning, unit and limits (``gt``, ``le``, ...).
 
     `fit` says how it is searched, or with False that it never is. Left out, a float with two
-    limits can be fitted between them. A `synaptic` parameter changes only weights, so a sweep
-    varies it fastest and keeps the cells.
+    limits can be fitted between them. A Brian2 quantity is taken as its number of `unit`. A
+    `synaptic` parameter changes only weights, so a sweep varies it fastest and keeps the cells.
 
     >>> class Neuron(Parameters):
     ...     tau: float = parameter(20.0, "Membrane time constant", unit="ms", gt=0)
     """
     declared: dict[str, Any] = Declared(unit, fit, synaptic)._asdict()
+    default = in_unit(default, unit) if unit else default
     return pydantic.Field(default, description=doc, json_schema_extra=declared, **limits)
 
 
@@ -90,13 +94,21 @@ class Parameters(pydantic.BaseModel):
             raise ParameterError(
                 f"{cls.__name__}: give each parameter once, by name ({', '.join(cls.model_fields)})"
             )
+        given = by_position | named
+        unusual = [name for name, value in given.items() if type(value) not in (float, int, str)]
+        for name in unusual:
+            given[name] = cls._without_units(name, given[name])
         try:
-            super().__init__(**by_position, **named)
+            super().__init__(**given)
         except pydantic.ValidationError as error:
             # Later problems with one parameter only follow from its first.
             first = {problem["loc"][:1]: problem for problem in reversed(error.errors())}
             problems = "; ".join(map(cls._explain, reversed(first.values())))
             raise ParameterError(f"{cls.__name__}: {problems}") from None
+        for name in unusual:
+            if _truth_became_number(given[name], vars(self).get(name)):
+                problem = f"{name} should be a number (got {given[name]!r:.80})"
+                raise ParameterError(f"{cls.__name__}: {problem}")
 
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy with some parameters changed; ``"prior.mean"`` reaches inside."""
@@ -119,6 +131,19 @@ class Parameters(pydantic.BaseModel):
         return Declared(**{key: told[key] for key in Declared._fields if key in told})
 
     @classmethod
+    def _without_units(cls, name: str, value: Any) -> Any:
+        """Convert quantities for a parameter that holds plain numbers."""
+        if not has_quantity(value) or name not in cls.model_fields:
+            return value
+        unit, kind = cls.declared(name).unit, str(cls.model_fields[name].annotation)
+        if "Quantity" in kind or not (unit or re.search(r"\b(float|int)\b", kind)):
+            return value
+        try:
+            return in_unit(value, unit)
+        except ParameterError as error:
+            raise ParameterError(f"{cls.__name__}: {name} {error}") from None
+
+    @classmethod
     def _explain(cls, problem: Mapping[str, Any]) -> str:
         message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if not problem["loc"]:
@@ -129,3 +154,17 @@ class Parameters(pydantic.BaseModel):
         if problem["type"] == "missing":
             return f"{name} is required"
         return f"{name} {message[0].lower()}{message[1:]} (got {problem['input']!r:.80})"
+
+
+def is_whole(value: object) -> TypeGuard[int]:
+    """Whether this is an integer, and not True or False."""
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def _truth_became_number(given: Any, kept: Any) -> bool:
+    if isinstance(given, bool | np.bool_):
+        return type(kept) in (int, float)
+    listed = isinstance(given, list | tuple) or (
+        isinstance(given, np.ndarray) and given.dtype == "?"
+    )
+    return listed and isinstance(kept, tuple | list) and any(map(_truth_became_number, given, kept))

@@ -1,12 +1,12 @@
 """One seed, many independent streams."""
 
-import numbers
 import secrets
 import zlib
 
 import numpy as np
 
 from leakybayes.errors import ParameterError
+from leakybayes.parameters import is_whole
 
 SEED_BITS = 63  # The widest non-negative integer that a netCDF attribute holds.
 
@@ -15,7 +15,7 @@ def resolve_seed(seed: int | None) -> int:
     """Return the user's seed, checked, or draw one for the caller to store."""
     if seed is None:
         return secrets.randbits(SEED_BITS)
-    if not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**SEED_BITS:
+    if not is_whole(seed) or not 0 <= seed < 2**SEED_BITS:
         raise ParameterError(f"seed should be a whole number from 0 to 2**63 - 1 (got {seed!r})")
     return int(seed)
 

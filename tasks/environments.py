@@ -30,6 +30,7 @@ class Episode(Parameters):
     production_noise: float = parameter(doc="wp or sigma_p", ge=0)
     estimate_range: tuple[float, float] = parameter(doc="Estimates for the actions −1 and 1")
     n_trials: int = parameter(doc="Trials in an episode", ge=1)
+    render_mode: None = parameter(doc="There is nothing to draw, but Gymnasium passes it")
 
 
 class ReproductionEnv(gymnasium.Env[np.ndarray, np.ndarray], abc.ABC):
@@ -123,6 +124,7 @@ class ReadySetGoEnv(ReproductionEnv):
         wp: float = 0.107,
         estimate_range: tuple[float, float] = (180.0, 2285.0),
         n_trials: int = 760,
+        render_mode: None = None,
     ) -> None:
         super().__init__(
             Episode(
@@ -131,6 +133,7 @@ class ReadySetGoEnv(ReproductionEnv):
                 production_noise=wp,
                 estimate_range=estimate_range,
                 n_trials=n_trials,
+                render_mode=render_mode,
             )
         )
 
@@ -157,6 +160,7 @@ class RotationEnv(ReproductionEnv):
         sigma_p: float = 3.0,
         estimate_range: tuple[float, float] = (-60.0, 60.0),
         n_trials: int = 760,
+        render_mode: None = None,
     ) -> None:
         super().__init__(
             Episode(
@@ -165,6 +169,7 @@ class RotationEnv(ReproductionEnv):
                 production_noise=sigma_p,
                 estimate_range=estimate_range,
                 n_trials=n_trials,
+                render_mode=render_mode,
             )
         )
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from leakybayes.errors import ParameterError
 from leakybayes.parallel.pools import LocalPool, Pool, WorkerDiedError, borrow
 from leakybayes.parallel.worker import limit_blas
+from leakybayes.parameters import is_whole
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -45,7 +46,7 @@ def run_jobs(
 
 def check_workers(workers: int, executor: Executor | None) -> None:
     """Refuse what `run_jobs` would, before any other work is done."""
-    if type(workers) is not int or not 1 <= workers <= MAX_LOCAL_WORKERS:
+    if not is_whole(workers) or not 1 <= workers <= MAX_LOCAL_WORKERS:
         raise ParameterError(
             f"workers should be a whole number from 1 to {MAX_LOCAL_WORKERS:,} (got {workers!r})"
         )

@@ -1,6 +1,7 @@
 """What the three agents share: training, the switch, noise and saving."""
 
 import abc
+import hashlib
 import itertools
 import json
 import os
@@ -11,7 +12,7 @@ import numpy as np
 import pydantic
 from numpy.typing import ArrayLike
 
-from leakybayes.catalog import from_plain, to_plain
+from leakybayes.catalog import from_plain, is_own, names_own_code, to_plain
 from leakybayes.errors import FileFormatError
 from leakybayes.files import PathLike
 from leakybayes.model import Model, Output, RunOptions
@@ -34,8 +35,10 @@ from leakybayes.trials import Trials
 
 MAX_TRAINING_TRIALS = 20_000_000
 REMEMBERED_AGENTS = 16
+#: A class of the user's is told from its earlier self by a training this short.
+PROBE_TRIALS = 300
 
-_trained: dict[str, Weights] = {}
+_trained: dict[tuple[type, str], Weights] = {}
 
 
 class Agent(Model):
@@ -118,7 +121,7 @@ class Agent(Model):
         weights, count = self.initial_weights(), self.training_trials
         if count == 0:
             return weights
-        stimuli = self.task.stimuli(count, random_stream(self.training_seed, "task"))
+        stimuli = self._training_stimuli()
         shift, *rule = self._cost.columns().values()
         pay = Payoffs(stimuli + shift, *(np.full(count, float(part)) for part in rule))
         experience = self._experience(stimuli, pay, None, self.training_seed)
@@ -129,7 +132,7 @@ class Agent(Model):
     def trained(self) -> Weights:
         """Return the trained weights, training only if this has not been done before."""
         written = Path(self.weights).stat().st_mtime_ns if self.weights else None
-        key = json.dumps([self._recipe(), self.weights, written])
+        key = type(self), json.dumps([self._recipe(), self.weights, written or self._own_effect()])
         if key not in _trained:
             if len(_trained) >= REMEMBERED_AGENTS:
                 del _trained[next(iter(_trained))]
@@ -197,6 +200,19 @@ class Agent(Model):
 
     def _recipe(self) -> dict[str, Any]:
         return {k: value for k, value in to_plain(self).items() if k not in self.after_training}
+
+    def _training_stimuli(self) -> np.ndarray:
+        return self.task.stimuli(self.training_trials, random_stream(self.training_seed, "task"))
+
+    def _own_effect(self) -> str:
+        """Digest what the user's classes bring to training, which their names do not say."""
+        if not names_own_code(to_plain(self)):
+            return ""
+        parts = [self._training_stimuli(), np.array([*self._cost.columns().values()], float)]
+        if is_own(type(self)):
+            short = min(self.training_trials, PROBE_TRIALS)
+            parts += self.replace(training_trials=short).train().values()
+        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
     def _recall_or_train(self) -> Weights:
         return self.train()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from leakybayes.catalog import is_own
 from leakybayes.errors import MissingExtraError
 from leakybayes.observers.agents import storage
 from leakybayes.observers.agents.base import MAX_TRAINING_TRIALS, Agent
@@ -107,7 +108,9 @@ class DeepAgent(Agent):
         return self._networks()
 
     def _recall_or_train(self) -> Weights:
-        path = storage.cache_path(self._recipe())
+        if is_own(type(self)):  # No later process could tell whether its code is the same.
+            return self.train()
+        path = storage.cache_path(self._recipe() | {"effect": self._own_effect()})
         if path.is_file():
             return self._read(path)
         weights = self.train()

@@ -12,6 +12,7 @@ from leakybayes.errors import FileFormatError, ParameterError
 from leakybayes.files import PathLike
 from leakybayes.parameters import unknown_name
 from leakybayes.tasks.datasets.download import FILE_NAME
+from leakybayes.tasks.matlab import load_matlab
 from leakybayes.tasks.timing import MetamerSchedule, Mixture, ReadySetGo, Reproduction, Rotation
 
 #: The authors' names for the stimulus, the response and the cost shift.
@@ -87,12 +88,7 @@ def _find(path: Path) -> Path:
 
 def _records(file: Path, task: str) -> Iterator[tuple[int, int, Record]]:
     """Yield each session's fields. Numbers become floats: some are stored as unsigned bytes."""
-    import matio
-
-    try:
-        contents = matio.load_from_mat(file)
-    except Exception as error:  # The reader raises whatever its parsing meets.
-        raise FileFormatError(f"{file} is not a readable MATLAB file: {error}") from error
+    contents = load_matlab(file)
     for subject, sessions in enumerate(contents[f"data_{task.upper()}"].ravel(), start=1):
         for session, struct in enumerate(sessions.ravel(), start=1):
             if isinstance(struct, np.ndarray) and struct.size:

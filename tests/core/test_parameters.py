@@ -1,8 +1,10 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 
+import leakybayes as lb
 from leakybayes.catalog import find_class, from_plain, to_plain
 from leakybayes.errors import ParameterError
 from leakybayes.observers import BLS, EXP
@@ -58,3 +60,44 @@ def test_a_users_class_is_not_mistaken_for_its_built_in_namesake():
 def test_a_function_cannot_be_rebuilt():
     with pytest.raises(ParameterError, match="len is not stored"):
         from_plain(to_plain(len))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: lb.observers.EXP(alpha=True),
+        lambda: lb.observers.EXP().replace(alpha=np.False_),
+        lambda: lb.observers.DBM(prior=(1, True)),
+        lambda: lb.observers.DBM(prior=np.array([True, True])),
+        lambda: lb.circuits.ExpCircuit(dt=True),
+        lambda: lb.tasks.ChangePoint().sample(True),
+        lambda: lb.tasks.ChangePoint().sample(5, seed=True),
+        lambda: lb.sweep(lb.observers.EXP(), lb.tasks.ChangePoint(), {}, workers=True),
+    ],
+)
+def test_true_is_not_a_number(call):
+    with pytest.raises(ParameterError, match=r"number.*(True|False)"):
+        call()
+
+
+def test_a_brian2_quantity_is_read_in_the_declared_unit():
+    from brian2 import Hz, Quantity, kHz, ms, mV, second
+
+    class Cell(lb.observers.EXP):
+        tau: float = lb.parameter(20 * ms, unit="ms")
+        rest: float = lb.parameter(-70, unit="mV")
+        rate: float = lb.parameter(1, unit="Hz")
+        delay: float = 0
+        kept: Quantity | None = None
+
+    cell = Cell(rest=-65 * mV, rate=2 * kHz, delay=0.3 * ms, kept=3 * ms)
+    assert (cell.tau, cell.rest, cell.rate, cell.delay, cell.kept) == (20, -65, 2000, 0.3, 3 * ms)
+    assert lb.circuits.ExpCircuit(dt=0.5 * ms).dt == 0.5
+    assert lb.tasks.Uniform(500 * ms, 1.2 * second) == lb.tasks.Uniform(500, 1200)
+    for spacing in ([500, 900] * ms, (0.5 * second, 900)):
+        assert lb.tasks.ChangePoint(spacing=spacing).spacing == (500, 900)
+    taus = {"tau": [5, 10] * ms}
+    swept = lb.sweep(Cell(), lb.tasks.ChangePoint(), taus, metrics=lambda run: run.model.tau)
+    assert swept.tau.values.tolist() == swept.metric.values.ravel().tolist() == [5, 10]
+    with pytest.raises(ParameterError, match="Cell: tau should be in ms"):
+        Cell(tau=5 * Hz)

@@ -53,3 +53,10 @@ def test_bad_input():
     env.reset()
     with pytest.raises(ParameterError, match="one finite number"):
         env.step(np.array([np.nan]))
+
+
+@pytest.mark.parametrize("name", ["ReadySetGo", "Rotation"])
+def test_gymnasium_may_pass_a_render_mode_of_none(name):
+    made = (gymnasium.make(f"leakybayes/{name}-v0", **mode) for mode in ({}, {"render_mode": None}))
+    usual, asked = (env.reset(seed=1)[0] for env in made)
+    assert usual == asked

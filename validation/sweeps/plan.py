@@ -74,7 +74,7 @@ class Sweep:
         seed = resolve_seed(seed)
         task = trials if isinstance(trials, Task) else None
         declared = functools.partial(_declared, model=model, task=task)
-        space = Space(parameters, samples, repeats, seed, lambda name: declared(name).synaptic)
+        space = Space(parameters, samples, repeats, seed, declared)
 
         if isinstance(trials, Task):
             n_trials = DEFAULT_TRIALS if n_trials is None else n_trials

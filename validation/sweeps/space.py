@@ -10,7 +10,8 @@ import pydantic
 import xarray as xr
 
 from leakybayes.errors import ParameterError
-from leakybayes.parameters import Parameters, parameter
+from leakybayes.parameters import Declared, Parameters, is_whole, parameter
+from leakybayes.quantities import in_unit
 from leakybayes.seeds import derive_seed, random_stream
 
 MAX_CELLS = 10_000_000
@@ -78,7 +79,7 @@ class Space:
         samples: int | None,
         repeats: int,
         seed: int,
-        synaptic: Callable[[str], bool],
+        declared: Callable[[str], Declared],
     ) -> None:
         if not isinstance(parameters, Mapping):
             raise TypeError(
@@ -91,7 +92,7 @@ class Space:
                 "Sobol sampling needs both samples and a Range(low, high) for some parameter"
             )
         self.parameters = {
-            key: values if key in ranges else _listed(key, values)
+            key: values if key in ranges else _listed(key, values, declared(names_of(key)[0]).unit)
             for key, values in parameters.items()
         }
         self.sizes: dict[str, int] = {}
@@ -118,7 +119,7 @@ class Space:
         self.seeds = [seed, *(derive_seed(seed, "repeat", k) for k in range(1, repeats))]
 
         def cheapness(axis: Axis) -> int:
-            return 0 if axis.of_task else 1 + all(map(synaptic, axis.names))
+            return 0 if axis.of_task else 1 + all(declared(n).synaptic for n in axis.names)
 
         self.order = ["repeat", *dict.fromkeys(a.dim for a in sorted(self.axes, key=cheapness))]
         #: The dimensions along which a task's trials differ.
@@ -170,12 +171,13 @@ def _dim(key: Key, values: object) -> str:
 
 
 def _count(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+    if not is_whole(value) or value < 1:
         raise ParameterError(f"{name} should be a whole number, 1 or more (got {value!r})")
     return int(value)
 
 
-def _listed(key: Key, values: Any) -> list[Any]:
+def _listed(key: Key, values: Any, unit: str) -> list[Any]:
+    values = in_unit(values, unit)
     values = np.asarray(values).tolist() if hasattr(values, "__array__") else values
     if isinstance(values, str | Parameters | Mapping | set) or not isinstance(values, Iterable):
         raise ParameterError(f"{key}: give a list of values or a Range (got {values!r:.80})")
