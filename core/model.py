@@ -2,7 +2,7 @@
 
 import abc
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
@@ -41,6 +41,8 @@ class Output:
     attrs: dict[str, str | int | float] = field(default_factory=dict)
     #: Why the numbers cannot be trusted, one sentence each. Empty for a sound run.
     faults: list[str] = field(default_factory=list)
+    #: From a stack of models, the further faults of each. Arrays then have one more axis, first.
+    stacked_faults: dict[int, list[str]] = field(default_factory=dict)
 
     def add(
         self, name: str, values: np.ndarray, dims: Sequence[str] = ("trial",), unit: str = ""
@@ -61,6 +63,15 @@ class Output:
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]
 
+    def unstacked(self, index: int) -> "Output":
+        """Return what one model of a stack produced."""
+        arrays = {
+            name: values[index] if values.ndim > len(self.dims[name]) else values
+            for name, values in self.arrays.items()
+        }
+        faults = self.faults + self.stacked_faults.get(index, [])
+        return Output(arrays, dict(self.dims), dict(self.units), dict(self.attrs), faults)
+
 
 class Model(Parameters):
     """Anything that does a task: an observer, a learning rule, an agent or a circuit.
@@ -75,6 +86,39 @@ class Model(Parameters):
     @abc.abstractmethod
     def run(self, trials: Trials, options: RunOptions) -> Output:
         """Do the trials. Users call `leakybayes.simulate`, which adds labels and provenance."""
+
+    @classmethod
+    def run_many(
+        cls, models: Sequence[Self], trials: Trials, options: RunOptions
+    ) -> Iterator[Output | Exception]:
+        """Yield exactly what `run` returns, or raises, for each of several models of this class."""
+        for model in models:
+            try:
+                yield model.run(trials, options)
+            except Exception as error:
+                yield error
+
+    def batch_size(self, options: RunOptions) -> int:
+        """Return how many models like this one `run_many` should get, to be at its fastest."""
+        return 1
+
+    def stackable(self) -> Collection[str]:
+        """Name the floats that `run`, `formula` and `exact` also take as arrays, in a `stack`."""
+        return ()
+
+    def stack(self, columns: Mapping[str, np.ndarray]) -> Self:
+        """Return many models as one, whose `stackable` parameters are arrays of one length.
+
+        Only the least and the greatest values are checked, so all between them must be valid too.
+        """
+        for end in (np.min, np.max):
+            checked = self.replace(**{name: float(end(v)) for name, v in columns.items()})
+        return checked.model_copy(update=columns)
+
+    @property
+    def is_stack(self) -> bool:
+        """Whether this stands for many models."""
+        return any(isinstance(getattr(self, name), np.ndarray) for name in self.stackable())
 
     def check_record(self, names: tuple[str, ...]) -> None:
         """Raise a `ParameterError` unless the model can record all of `names`."""

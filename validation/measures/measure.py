@@ -28,6 +28,8 @@ class Measure:
     truth: Callable[[Run], Model | None] = lambda run: None
     #: Whether a sweep of this model must record spikes for it.
     needs_spikes: Callable[[Model], bool] = lambda model: False
+    #: Whether it also takes the run of a stack of models, and then gives a value for each.
+    stacks: bool = False
 
     def __call__(self, run: Run) -> Any:
         return self.function(run)

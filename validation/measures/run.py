@@ -111,6 +111,8 @@ class Run:
     def beside(self, other: Model) -> Output:
         """Return what another model does on these trials, with this seed."""
         options = RunOptions(self.seed)
+        if other.is_stack:
+            return other.run(self.trials, options)
         return self.share((other, self.seed), lambda: other.run(self.trials, options))
 
     def share(self, key: Any, compute: Callable[[], Any]) -> Any:
