@@ -1,6 +1,7 @@
 """A user's table of trials, checked column by column as models ask for them."""
 
 import functools
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -16,6 +17,7 @@ DEFAULT_ONSET_SPACING = 1000.0
 RESTART_COLUMNS = ("subject", "session", "run", "block")
 #: These rise within a sequence whose rows are in the order in which they happened.
 CLOCK_COLUMNS = ("onset", "trial")
+SLIP_RATIO = 5  # How much rarer than the usual spelling of a label a mistyped one is.
 
 
 class Trials:
@@ -177,9 +179,22 @@ class Trials:
 
     def codes(self, column: str) -> np.ndarray:
         """Number a column's labels 0, 1, ... in order of first appearance."""
-        codes = pd.factorize(self._column(column))[0]
+        codes, labels = pd.factorize(self._column(column))
         self.require(codes >= 0, column, "a label")
+        if labels.dtype.kind == "O" and len(labels) > 1:
+            self._refuse_slips(column, codes, labels.tolist())
         return codes
+
+    def _refuse_slips(self, column: str, codes: np.ndarray, labels: list[object]) -> None:
+        """Refuse a rare label that is a common one but for letter case, spaces or a full stop."""
+        keys = [unicodedata.normalize("NFKC", str(x)).strip(" .,;").casefold() for x in labels]
+        if len(set(keys)) == len(keys):
+            return
+        counts = np.bincount(codes)
+        commonest = {keys[k]: k for k in np.argsort(counts)}
+        for k, key in enumerate(keys):
+            if counts[commonest[key]] >= SLIP_RATIO * counts[k]:
+                self.require(codes != k, column, f"the usual spelling {labels[commonest[key]]!r}")
 
 
 TrialsLike: TypeAlias = pd.DataFrame | xr.Dataset | Trials

@@ -1,5 +1,6 @@
 """The variables of a MATLAB file."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,10 @@ _STRING_OPTION = "future.infer_string"
 def load_matlab(path: Path) -> dict[str, Any]:
     """Return a .mat file's variables by name. Tables are DataFrames."""
     # Importing matio sets this option for the whole process; leaving the block puts it back.
-    with pd.option_context(_STRING_OPTION, pd.get_option(_STRING_OPTION)):
+    with (
+        warnings.catch_warnings(action="ignore"),  # pandas 3.1 deprecates the option.
+        pd.option_context(_STRING_OPTION, pd.get_option(_STRING_OPTION)),
+    ):
         import matio
 
     try:

@@ -66,5 +66,5 @@ def check_wrapping(trials: pd.DataFrame) -> None:
             raise TrialsError(
                 f"the angles seem to wrap at {period}°: row {trials.index[row]} has stimulus "
                 f"{stimuli[row]:g} and response {responses[row]:g} ({far:,} such rows); give "
-                f"period={period} when reading, or pass a table through tasks.reading.unwrap_angles"
+                f"period={period} when reading, or use leakybayes.tasks.reading.unwrap_angles"
             )

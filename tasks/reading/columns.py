@@ -106,7 +106,8 @@ class ColumnMap:
         taken = {*self.given, *(role for name in names for role in self.roles_of(name))}
         standard = {
             role: name
-            for role, name in BIDS_EVENTS.items()
-            if role not in taken and name in names and not self.roles_of(name)
+            for role, key in BIDS_EVENTS.items()
+            for name in names
+            if name_key(name) == key and role not in taken and not self.roles_of(name)
         }
         return ColumnMap(self.given | standard) if "outcome" in standard else self

@@ -47,7 +47,7 @@ def _files_at(path: Path) -> list[Path]:
         people = [path]
     below = _visible(file for folder in people for file in folder.rglob("*"))
     for ending in BIDS_ENDINGS:
-        if events := [file for file in below if without_compression(file).name.endswith(ending)]:
+        if events := [file for file in below if _plain_name(file).endswith(ending)]:
             return _of_one_task(events, path, ending)
     beside = [file for file in _visible(path.iterdir()) if file.name != "participants.tsv"]
     for files in (beside, below):
@@ -55,6 +55,10 @@ def _files_at(path: Path) -> list[Path]:
             if found := [f for f in files if without_compression(f).suffix.lower() in suffixes]:
                 return found
     return []
+
+
+def _plain_name(file: Path) -> str:
+    return without_compression(file).name.lower()
 
 
 def _visible(paths: Iterable[Path]) -> list[Path]:

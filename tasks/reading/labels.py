@@ -14,12 +14,12 @@ from leakybayes.tasks.reading.filters import as_texts
 from leakybayes.tasks.reading.table import Table
 from leakybayes.tasks.reading.values import map_distinct, match_key
 from leakybayes.tasks.sequences.dirichlet import MAX_CATEGORIES
-from leakybayes.trials import Trials
+from leakybayes.trials import SLIP_RATIO, Trials
 
-#: A label is taken for a slip if every other is this many times as common ...
+#: A label is taken for a slip if every other is this many times as common. `SLIP_RATIO` is enough
+#: if it occurs only once, or twice and is spelt nearly as a common one.
 STRAY_RATIO = 30
-#: ... or if it occurs at most twice, and is spelt nearly as one that is this many times as common.
-MISSPELT_RATIO = 5
+_WHOLE_NUMBER = re.compile("(0|-?[1-9][0-9]{0,14})([.,]0)?")
 
 Categories = Sequence[object] | Mapping[str, Sequence[object]] | None
 
@@ -85,7 +85,7 @@ def settle_labels(table: Table, role: str) -> None:
     table.require(cells.notna().to_numpy(), role, "a label", "fill it in, or filter with where")
     codes, distinct = pd.factorize(cells)
     names = distinct.tolist()
-    if pd.Series(names).str.fullmatch("(0|-?[1-9][0-9]{0,14})([.,]0)?").all():
+    if all(map(_WHOLE_NUMBER.fullmatch, names)):
         table.cells[role] = np.array([int(re.split("[.,]", name)[0]) for name in names])[codes]
     first_spelling: dict[str, str] = {}
     for name in names:
@@ -123,10 +123,10 @@ def _refuse_stray_labels(
     codes = numbers.fillna(len(labels)).to_numpy(np.int64)
     counts = np.bincount(codes, minlength=len(labels) + 1)[:-1]
     stray = _far_rarer(counts)
+    if len(counts) > 2 and np.sort(counts)[1] >= SLIP_RATIO:
+        stray |= counts == 1
     for k in np.flatnonzero((counts > 0) & (counts <= 2)):
-        common = [
-            labels[i].casefold() for i in np.flatnonzero(counts >= MISSPELT_RATIO * counts[k])
-        ]
+        common = [labels[i].casefold() for i in np.flatnonzero(counts >= SLIP_RATIO * counts[k])]
         if len(common) > 1 and difflib.get_close_matches(labels[k].casefold(), common, 1, 0.7):
             stray[k] = True
     usual = ", ".join(

@@ -12,7 +12,7 @@ from leakybayes.tasks.reading.columns import LABEL_ROLES, NUMBER_ROLES, ROLES, C
 from leakybayes.tasks.reading.matlab import read_matlab
 from leakybayes.tasks.reading.table import ALL_ROWS, Exclusion, Table, exclusion
 from leakybayes.tasks.reading.text import read_text
-from leakybayes.tasks.reading.values import as_labels, as_numbers, is_padded
+from leakybayes.tasks.reading.values import as_labels, as_numbers, has_padded_codes
 
 UNREAD_SUFFIXES = (".xls", ".ods", ".json", ".psydat", ".pkl", ".rds", ".sav", ".parquet", ".tar")
 BINARY_SUFFIXES = (".nc", ".mat", *formats.WORKBOOK_SUFFIXES)
@@ -24,7 +24,7 @@ Failures = dict[str, FileFormatError | TrialsError]
 
 def is_bids_events(path: Path) -> bool:
     """Say whether the BIDS standard fixes this file's columns and units."""
-    name = formats.without_compression(path).name
+    name = formats.without_compression(path).name.lower()
     return name.startswith("sub-") and name.endswith("_events.tsv")
 
 
@@ -151,10 +151,12 @@ def _as_table(file: str, sheet: formats.Sheet, columns: ColumnMap) -> Table:
 def _typed(name: str, cells: pd.Series, decimal: str) -> pd.Series:
     if name in NUMBER_ROLES or (name not in LABEL_ROLES and cells.dtype.kind != "O"):
         return as_numbers(cells, decimal)
-    if name in LABEL_ROLES or any(map(is_padded, set(cells.head(formats.SAMPLE_ROWS)))):
+    if name in LABEL_ROLES or has_padded_codes(cells.head(formats.SAMPLE_ROWS).tolist()):
         return as_labels(cells)
-    numbers = as_numbers(cells, decimal)
-    return as_labels(cells) if numbers.dtype.kind == "O" else numbers
+    codes, distinct = pd.factorize(cells)
+    if as_numbers(pd.Series(distinct), decimal).dtype.kind != "O":
+        return as_numbers(cells, decimal)
+    return as_labels(pd.Series(pd.Categorical.from_codes(codes, distinct), cells.index))
 
 
 def _summaries(table: Table) -> np.ndarray:

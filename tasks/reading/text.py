@@ -29,7 +29,7 @@ from leakybayes.tasks.reading.formats import (
     header_row,
     trimmed,
 )
-from leakybayes.tasks.reading.values import MISSING_MARKS, is_number, is_padded
+from leakybayes.tasks.reading.values import has_padded_codes
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_TEXT_BYTES = 2_000_000_000  # Unpacked.
@@ -60,8 +60,8 @@ def read_text(path: Path, layout: Layout) -> Sheet:
         raise FileFormatError("there are no rows under the header")
     skipped = {"above the header": list(range(first - 1))} | skipped
 
-    samples = itertools.zip_longest(*body, fillvalue="")
-    words = {k for k, cells in zip(range(len(names)), samples, strict=False) if _is_text(cells)}
+    samples = itertools.islice(itertools.zip_longest(*body, fillvalue=""), len(names))
+    words = {k for k, cells in enumerate(samples) if has_padded_codes(cells)}
     words |= {k for k, name in enumerate(names) if layout.columns.plays(name, LABEL_ROLES)}
     blanks: dict[Any, list[str]] = {k: _BLANKS for k in range(len(names)) if k not in words}
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -136,17 +136,6 @@ def _separator(head: Sequence[str], layout: Layout) -> str:
     best = max(scores, key=scores.__getitem__)
     is_one_cell = layout.header is not None and scores[best][1] == 1
     return " " if (spaces[0] or is_one_cell) and not scores[best][0] else best
-
-
-def _is_text(cells: Iterable[str]) -> bool:
-    """Say whether a column's first cells include a word, or a code such as 007."""
-    for cell in set(cells):
-        if not is_number(cell.strip()):
-            if cell.strip().casefold() not in (*MISSING_MARKS, "true", "false", "inf", "-inf"):
-                return True
-        elif cell.lstrip().startswith("0") and is_padded(cell):
-            return True
-    return False
 
 
 def _scan(

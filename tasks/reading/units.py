@@ -74,8 +74,9 @@ def _check_times(table: Table, role: str, unit: str) -> None:
     values, scale = table.cells[role].to_numpy(), MILLISECONDS[unit]
     spans = _gaps(table, values) if role == "onset" else values
     spans = spans[spans > 0]
-    if role != "cost_shift" and spans.size:
-        median, (low, high) = np.median(spans), np.array(PLAUSIBLE_MEDIAN) / scale
+    low, high = np.array(PLAUSIBLE_MEDIAN) / scale
+    if role != "cost_shift" and 0 < spans.size <= 2 * ((spans < low) | (spans > high)).sum():
+        median = np.median(spans)
         if not low <= median <= high:
             raise TrialsError(
                 f"column {table.headings[role]!r} has a median {'gap ' * (role == 'onset')}of "

@@ -36,9 +36,10 @@ def is_number(text: str) -> bool:
     return _ANY_NUMBER.fullmatch(text) is not None
 
 
-def is_padded(cell: object) -> bool:
-    """Say whether a cell is a code such as 007, which a number would spoil."""
-    return isinstance(cell, str) and re.fullmatch(r"\s*0\d+\s*", cell) is not None
+def has_padded_codes(cells: Iterable[object]) -> bool:
+    """Say whether any cell is a code such as 007, which a number would spoil."""
+    text = "\0".join([cell for cell in cells if isinstance(cell, str)])
+    return re.search(r"\x00\s*0\d+\s*\x00", f"\0{text}\0") is not None
 
 
 def label(cell: object) -> str:

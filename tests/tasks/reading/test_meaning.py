@@ -236,7 +236,7 @@ def test_published_files_read_untouched(human_data):
     assert ren.attrs["excluded"] == foucault.attrs["excluded"] == []
 
 
-@pytest.mark.parametrize(("repeats", "slip"), [(750, "up"), (15, "lfet")])
+@pytest.mark.parametrize(("repeats", "slip"), [(750, "up"), (15, "lfet"), (7, "up")])
 def test_one_mistyped_label_is_no_category(read, repeats, slip):
     text = "outcome\n" + "left\nright\n" * repeats + f"{slip}\n"
     with pytest.raises(TrialsError, match=f"row {2 * repeats + 2}.*one of left, right.*'{slip}'"):
