@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -125,10 +126,9 @@ def _as_table(file: str, sheet: formats.Sheet, columns: ColumnMap) -> Table:
         {name: _typed(name, sheet.cells[k], sheet.decimal) for name, k in positions.items()},
         copy=False,
     )
-    codes = [np.zeros(len(cells), np.int8), np.arange(len(cells))]
-    cells.index = pd.MultiIndex(
-        [[file], cells.index], codes, names=["file", "row"], verify_integrity=False
-    )
+    levels: Any = [[file], cells.index]
+    codes: Any = [np.zeros(len(cells), np.int8), np.arange(len(cells))]
+    cells.index = pd.MultiIndex(levels, codes, names=["file", "row"], verify_integrity=False)
     headings = {name: sheet.names[k] for name, k in positions.items()}
     table = Table(cells, headings, has_units=sheet.is_result)
     for role, second in twins.items():
