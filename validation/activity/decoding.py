@@ -61,12 +61,13 @@ def decode(counts: xr.DataArray, target: Variables, *, folds: int = 5) -> xr.Dat
         )
         raise ParameterError(f"no time bin has the {need} that {folds} folds need")
 
+    stated = counts.coords[cells.name].attrs if cells.name in counts.coords else {}
     found = {
         "score": ("time", scores, {"long_name": "Balanced accuracy" if classify else "R²"}),
         "trials": ("time", np.sum(~np.isnan(decoded), axis=0)),
         "chance": ((), 1 / len(labels) if classify else 0.0),
         "decoded": (("trial", "time"), decoded),
-        "target": ("trial", truth, {"long_name": cells.name}),
+        "target": ("trial", truth, stated | {"long_name": cells.name}),
     }
     coords = {name: counts[name].variable for name in ("trial", "time")}
     result = xr.Dataset(found, coords, described("decoding", folds=folds))

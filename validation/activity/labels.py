@@ -36,7 +36,11 @@ def variables(asked: Variables | None, columns: Mapping[Any, Any], size: int) ->
                 f"{name!r} should have one value for each of {size:,} trials "
                 f"(got shape {np.shape(values)})"
             )
-    return pd.DataFrame({str(k): np.asarray(v) for k, v in found.items()}, index=range(size))
+    table = pd.DataFrame({str(k): np.asarray(v) for k, v in found.items()}, index=range(size))
+    for name, cells in table.select_dtypes("floating").items():
+        if np.isinf(cells).any():
+            raise ParameterError(f"{name!r} is infinite in row {np.isinf(cells).argmax()}")
+    return table
 
 
 def trial_variables(asked: Variables | None, counts: xr.DataArray) -> pd.DataFrame:

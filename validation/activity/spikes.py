@@ -86,6 +86,8 @@ class Spikes:
             raise ParameterError(
                 f"columns has {len(self.columns):,} rows, and events has {len(self.events):,}"
             )
+        #: The unit of each column that has one, for labels.
+        self.units: dict[Any, str] = {}
         #: The group of each neuron, by its number.
         self.groups = pd.Series([""] * (cells.max(initial=0) + 1) if labels is None else labels)
         self._times, self._neurons = clock.times[clock.order], cells[clock.order]
@@ -111,6 +113,7 @@ class Spikes:
             duration=duration_of(result),
         )
         spikes.events.index = spikes.columns.index = pd.Index(result["trial"].values)
+        spikes.units = {name: v.attrs["units"] for name, v in result.items() if "units" in v.attrs}
         return spikes
 
     def __repr__(self) -> str:
@@ -190,7 +193,9 @@ class Spikes:
             "bin_width": ("trial", widths, {"units": "ms"}),
         }
         for name, cells in self.columns.items():
-            coords[f"input_{name}" if name in coords else str(name)] = ("trial", storable(cells))
+            unit = {"units": self.units[name]} if name in self.units else {}
+            taken = name in (*coords, "count")
+            coords[f"input_{name}" if taken else str(name)] = ("trial", storable(cells), unit)
         return xr.DataArray(
             counts, coords, ("trial", "neuron", "time"), "count", described("counts")
         )

@@ -14,7 +14,8 @@ from leakybayes.validation.activity.events import END, ROUNDING, START
 from leakybayes.validation.activity.labels import Variables, described, is_continuous, variables
 from leakybayes.validation.activity.spikes import EmptyWindowError, Spikes, Window
 
-POLYNOMIAL_DEGREE = 3
+#: A continuous variable's spline gains a knot for every so many trials, up to a limit.
+TRIALS_FOR_A_KNOT, MAX_KNOTS = 20, 8
 
 
 def rates(
@@ -73,8 +74,8 @@ def fano_factor(
     window count, and ``attrs["trials"]`` says how many do.
 
     `given` names columns, or holds values, whose effect on the rate is not noise. The variance is
-    then taken about a least-squares fit: a mean for each combination of labels, plus a cubic in
-    each column with over 12 distinct numbers. Its divisor is trials − fitted terms.
+    then taken about a least-squares fit: a mean for each combination of labels, plus a cubic
+    spline in each column with over 12 distinct numbers. Its divisor is trials − fitted terms.
 
     >>> spikes = Spikes([1, 101, 102, 103], [0, 0, 0, 0], {"cue": [0, 100]}, duration=200)
     >>> fano_factor(spikes, "cue", (0, 50)).values
@@ -107,7 +108,9 @@ def _design(known: pd.DataFrame) -> np.ndarray:
     terms = [cells[:, None] == np.unique(cells)]
     for name in smooth:
         scaled = ((known[name] - known[name].mean()) / known[name].std()).to_numpy()
-        terms.append(scaled[:, None] ** np.arange(1, POLYNOMIAL_DEGREE + 1))
+        count = min(len(known) // (TRIALS_FOR_A_KNOT * len(smooth)), MAX_KNOTS)
+        knots = np.quantile(scaled, np.linspace(0, 1, count + 2)[1:-1])
+        terms += [scaled[:, None] ** [1, 2, 3], np.maximum(scaled[:, None] - knots, 0) ** 3]
     return np.hstack(terms, dtype=float)
 
 

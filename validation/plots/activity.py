@@ -53,7 +53,7 @@ def _statistics(result: xr.Dataset) -> StyledFigure:
         median = (
             f"Median {np.median(values):.3g} {cells.attrs.get('units', '')}" if known.any() else ""
         )
-        left_out = "" if known.all() else f"({np.sum(~known):,} with too few spikes)"
+        left_out = "" if known.all() else f"({np.sum(~known):,} too quiet)"
         label(axes, _title(cells), "Neurons", f"{median} {left_out}".strip())
     return figure
 
@@ -81,7 +81,7 @@ def _psth(result: xr.Dataset) -> StyledFigure:
     signal = rate.weighted(weights).var(over) - (error**2).weighted(weights).mean(over).fillna(0)
     shown = np.sort(np.argsort(-signal.values, kind="stable")[:MAX_NEURONS_DRAWN])
     rows, time = math.ceil(shown.size / 3), result["time"]
-    figure, grid = new_figure(rows, math.ceil(shown.size / rows), sharex=True, squeeze=False)
+    figure, grid = new_figure(rows, math.ceil(shown.size / rows), squeeze=False)
     for axes, cell in zip(grid.flat, shown, strict=False):
         colours = _colours(result.sizes["condition"])
         for mean, band, colour in zip(rate[cell], error[cell], colours, strict=True):
@@ -107,23 +107,25 @@ def _trajectories(result: xr.Dataset) -> StyledFigure:
             result["component"].values, result["explained"].values, strict=True
         )
     ][:3]
-    figure, grid = new_figure(len(names), 2, height=4.2 / len(names), squeeze=False)
-    for axes in grid[:, 0]:
+    figure, grid = new_figure(
+        len(names), min(len(names), 2), height=4.2 / len(names), squeeze=False
+    )
+    for axes in grid[:, :-1].flat:
         axes.remove()
     plane = figure.add_subplot(grid[0, 1].get_gridspec()[:, 0]) if len(names) > 1 else None
     for path, colour in zip(position.values, _colours(len(position)), strict=True):
-        for axes, course in zip(grid[:, 1], path, strict=False):
+        for axes, course in zip(grid[:, -1], path, strict=False):
             axes.plot(time, course, color=colour)
         if plane:
             x, y = path[:2, ~np.isnan(path[0])]
             plane.plot(x, y, ".-", color=colour, ms=3, lw=1)
             plane.plot(x[:1], y[:1], "o", color=colour, mfc="white")
-    for axes, name in zip(grid[:, 1], names, strict=True):
-        label(axes, _title(time) if axes is grid[-1, 1] else "", name.replace(", ", "\n"))
+    for axes, name in zip(grid[:, -1], names, strict=True):
+        label(axes, _title(time) if axes is grid[-1, -1] else "", name.replace(", ", "\n"))
     if plane:
         title = f"Participation ratio {result['dimensions'].item():.2f}; a ring marks the start"
         label(plane, names[0], names[1], title)
-    _name_conditions(figure, grid[0, 1], result)
+    _name_conditions(figure, grid[0, -1], result)
     return figure
 
 
@@ -150,7 +152,8 @@ def _decoding(result: xr.Dataset) -> StyledFigure:
         detail.plot(truth, decoded, ".", ms=4, mew=0, rasterized=True)
         identity_line(detail)
     when = f"Best bin: {best['time'].item():.4g} {time.attrs.get('units', '')}"
-    label(detail, name, "Decoded", when)
+    title = _title(result["target"])
+    label(detail, title, f"Decoded {title}", when)
     return figure
 
 
