@@ -4,6 +4,7 @@ import numbers
 
 import numpy as np
 import pandas as pd
+import scipy.linalg
 import xarray as xr
 
 from leakybayes.errors import ParameterError
@@ -97,9 +98,10 @@ def _ridge(x: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray) -
     scale = varies / np.where(varies, np.sqrt(np.einsum("ij,ij->j", x, x)), 1)
     x *= scale
     # Decompose the smaller of the two products: over trials, or over neurons.
-    wide = len(x) < x.shape[1]
-    eigenvalues, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
-    kept = eigenvalues > 1e-9 * eigenvalues[-1]
+    wide, single = len(x) < x.shape[1], x.astype(np.float32)
+    product = single @ single.T if wide else single.T @ single
+    eigenvalues, vectors = (part.astype(float) for part in scipy.linalg.eigh(product, driver="evd"))
+    kept = eigenvalues > 1e-6 * eigenvalues[-1]
     if not kept.any():
         return np.tile(level, (len(new), 1))
     eigenvalues, vectors = eigenvalues[kept, None], vectors[:, kept]
