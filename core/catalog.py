@@ -40,9 +40,11 @@ def find_class(name: str, *, own: bool = False) -> type[Parameters]:
 
 def to_plain(value: Any) -> Any:
     """Turn parameters into JSON-ready data: ``{"type": "DBM", "alpha": 0.7, ...}``."""
+    if type(value) in (float, int, str):
+        return value
     if isinstance(value, Parameters):
         own = {_OWN: True} if is_own(type(value)) else {}
-        return {"type": type(value).__name__, **own, **to_plain(dict(value))}
+        return {"type": type(value).__name__, **own, **to_plain(_fields(value))}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple):
@@ -78,6 +80,10 @@ def names_own_code(plain: Any) -> bool:
 def is_own(defined: type[Parameters]) -> bool:
     """Whether a class is the user's, and not built in."""
     return not defined.__module__.startswith("leakybayes.")
+
+
+def _fields(value: Parameters) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in type(value).model_fields}
 
 
 def _subclasses(base: type[Parameters]) -> Iterator[type[Parameters]]:

@@ -21,6 +21,14 @@ class UnsupportedError(LeakyBayesError, ValueError):
     """A sound request that this engine or model cannot serve."""
 
 
+class ModelChangedError(LeakyBayesError):
+    """A result of another version that this one cannot repeat. `repeat` is what it gives."""
+
+    def __init__(self, message: str, repeat: object = None) -> None:
+        super().__init__(message)
+        self.repeat = repeat
+
+
 class MissingExtraError(LeakyBayesError, ImportError):
     """A feature whose optional dependencies are not installed."""
 

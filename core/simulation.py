@@ -1,5 +1,6 @@
 """`simulate`: any model on any trials."""
 
+import functools
 import json
 import warnings
 from collections.abc import Sequence
@@ -115,10 +116,10 @@ def names_to_record(model: Model, record: str | Sequence[str]) -> tuple[str, ...
 
 def _labelled(output: Output, trials: Trials) -> tuple[xr.Dataset, list[tuple[str, str]]]:
     """Join outputs and trials in one Dataset; also say under which name each column is kept."""
-    variables = {
-        name: (output.dims[name], values, {"units": unit} if (unit := output.units[name]) else {})
-        for name, values in output.arrays.items()
-    }
+    variables = {}
+    for name, values in output.arrays.items():
+        attrs = {"units": output.units[name]} if output.units[name] else None
+        variables[name] = xr.Variable(output.dims[name], values, attrs)
     taken = {*output.arrays, *(dim for dims in output.dims.values() for dim in dims)}
     columns = []
     for given, cells in trials.table.items():
@@ -128,12 +129,19 @@ def _labelled(output: Output, trials: Trials) -> tuple[xr.Dataset, list[tuple[st
                 name = f"input_{name}"
         taken.add(name)
         columns.append((str(given), name))
-        variables[name] = (("trial",), storable(cells), {})
-    result = xr.Dataset(variables)
+        variables[name] = xr.Variable(("trial",), storable(cells))
     if trials.given_positions is not None:
-        result = result.isel(trial=np.argsort(trials.given_positions))
-    unlabelled = [dim for dim in ("trial", "category") if dim in result.dims and dim not in result]
-    return result.assign_coords({dim: np.arange(result.sizes[dim]) for dim in unlabelled}), columns
+        order = {"trial": np.argsort(trials.given_positions)}
+        variables = {name: v.isel(order, missing_dims="ignore") for name, v in variables.items()}
+    sizes = {dim: n for v in variables.values() for dim, n in zip(v.dims, v.shape, strict=True)}
+    unlabelled = [dim for dim in ("trial", "category") if dim in sizes and dim not in variables]
+    return xr.Dataset(variables, _numbered(*((dim, sizes[dim]) for dim in unlabelled))), columns
+
+
+@functools.lru_cache(4)
+def _numbered(*sizes: tuple[str, int]) -> xr.Coordinates:
+    """Label dimensions from 0. Building an index takes longer than a small simulation."""
+    return xr.Coordinates({dim: np.arange(size) for dim, size in sizes})
 
 
 def storable(cells: pd.Series) -> np.ndarray:

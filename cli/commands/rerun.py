@@ -27,7 +27,13 @@ def command(
     """Repeat a saved result from its provenance. Exits with 1 if the numbers differ."""
     from leakybayes.cli.specs import load_file
     from leakybayes.provenance import versions
-    from leakybayes.validation.results import differences, open_result, rerun
+    from leakybayes.validation.results import (
+        ROUNDING,
+        differences,
+        open_result,
+        run_again,
+        why_different,
+    )
 
     saved = open_result(result)
     options.check_output(output, [result, *(trials or ())] if result.is_file() else trials or ())
@@ -35,12 +41,16 @@ def command(
         load_file(define)
     table = reading.read(trials) if trials else None
     with faults_unsaid():
-        repeat = rerun(saved, table)
+        repeat = run_again(saved, table)
     for name, version in json.loads(saved.attrs["versions"]).items():
         if version != versions().get(name):
             typer.echo(f"{name} was {version} and is now {versions().get(name)}")
-    changed = differences(saved, repeat)
-    typer.echo(f"Differs in {', '.join(changed)}" if changed else f"Identical to {result}")
+    if changed := differences(saved, repeat, ROUNDING):
+        typer.echo(f"Differs in {', '.join(changed)}\n{why_different(saved)}")
+    elif differences(saved, repeat):
+        typer.echo(f"The same as {result}, but for rounding")
+    else:
+        typer.echo(f"Identical to {result}")
     finish(repeat, output)
     if changed:
         raise typer.Exit(1)

@@ -26,8 +26,8 @@ class TabularQ(Agent):
     True
     """
 
-    measurement_bins: int = parameter(40, "Rows of the table", ge=2, le=2000)
-    estimate_bins: int = parameter(50, "Columns of the table", ge=2, le=2000)
+    measurement_bins: int = parameter(40, "Rows of the table, evenly spaced", ge=2, le=2000)
+    estimate_bins: int = parameter(50, "Columns of the table, evenly spaced", ge=2, le=2000)
 
     def initial_weights(self) -> Weights:
         return {"values": np.full((self.measurement_bins, self.estimate_bins), self.initial_value)}

@@ -94,3 +94,9 @@ def test_only_long_work_draws_a_bar(monkeypatch, wait, drawn):
         inner(1)
     assert ("[outer]" in terminal.getvalue()) == drawn
     assert "inner" not in terminal.getvalue()
+
+
+def test_results_share_no_labels():
+    trials = pd.DataFrame({"outcome": [0, 1]})
+    lb.simulate(lb.observers.EXP(), trials).trial.attrs["note"] = "mine"
+    assert lb.simulate(lb.observers.EXP(), trials).trial.attrs == {}

@@ -1,11 +1,12 @@
 """Every kind of result can be saved, drawn and repeated."""
 
+import contextlib
 from pathlib import Path
 
 import pytest
 
 import leakybayes as lb
-from leakybayes.errors import LeakyBayesError
+from leakybayes.errors import LeakyBayesError, ModelChangedError
 from leakybayes.observers import BLS, EXP, DeltaRule
 from leakybayes.validation.fitting import simulate_responses
 from leakybayes.validation.results import differences, rerun
@@ -58,9 +59,48 @@ def test_results_in_format_1_still_open(name):
     assert lb.plot(SAVED / f"{name}.nc").axes[0].has_data()
 
 
-def test_a_result_in_format_1_still_reruns():
-    saved = lb.load(SAVED / "timing.nc")
-    assert rerun(saved).response.values == pytest.approx(saved.response.values, rel=1e-3)
+def of_another_version(result):
+    return result.assign_attrs(versions='{"leakybayes": "0.0.1"}')
+
+
+def test_a_result_of_another_version_repeats_or_says_that_the_model_has_changed():
+    old = of_another_version(MAKERS["sequence"](None)).drop_vars("updated_prediction")
+    old["prediction"] *= 1 + 1e-12
+    assert rerun(old).prediction.values == pytest.approx(old.prediction.values)
+    old["prediction"] += 0.01
+    said = r"prediction \(by up to 0.01\).*changed since leakybayes 0.0.1"
+    with pytest.raises(ModelChangedError, match=said) as raised:
+        rerun(old)
+    assert raised.value.repeat.prediction.values == pytest.approx(old.prediction.values - 0.01)
+    with pytest.raises(ModelChangedError, match=r"unknown parameter 'gone'.*changed since"):
+        rerun(old.assign_attrs(model='{"type": "EXP", "gone": 1}'))
+
+
+def test_a_repeat_warns_if_the_users_own_code_now_gives_other_numbers():
+    class Steady(lb.Model):
+        def run(self, trials, options):
+            return lb.Output().add("response", trials.numbers("stimulus") * gain)
+
+    gain = 1
+    run = lb.simulate(Steady(), lb.tasks.ReadySetGo().sample(5))
+    gain = 2
+    with pytest.warns(lb.LeakyBayesWarning, match="differs in response.*your own code"):
+        assert (rerun(run).response == 2 * run.stimulus).all()
+
+
+def test_the_cells_that_a_store_has_not_run_do_not_count_as_changed():
+    whole = MAKERS["sweep"](None)
+    partial = of_another_version(whole.where(whole.alpha < 0.6))
+    partial["status"] = partial.status.fillna("pending")
+    assert rerun(partial).equals(whole)
+
+
+@pytest.mark.parametrize("name", ["spikes", "timing"])
+def test_a_result_in_format_1_never_silently_gives_other_numbers(name):
+    saved = of_another_version(lb.load(SAVED / f"{name}.nc"))
+    answer = "response" if name == "timing" else "prediction"
+    with contextlib.suppress(ModelChangedError):
+        assert rerun(saved)[answer].values == pytest.approx(saved[answer].values, rel=1e-5)
 
 
 def test_a_learnt_alpha_is_drawn_beside_the_true_one():
