@@ -15,6 +15,8 @@ from leakybayes.errors import LeakyBayesWarning, TrialsError
 MAX_TRIALS = 50_000_000
 DEFAULT_ONSET_SPACING = 1000.0
 RESTART_COLUMNS = ("subject", "session", "run", "block")
+#: Other names for `subject`, in lower case and without spaces or underscores.
+PERSON_COLUMNS = ("participant", "participantid", "subjectid", "subjectnr", "subj", "subjid")
 #: These rise within a sequence whose rows are in the order in which they happened.
 CLOCK_COLUMNS = ("onset", "trial")
 SLIP_RATIO = 5  # How much rarer than the usual spelling of a label a mistyped one is.
@@ -23,8 +25,8 @@ SLIP_RATIO = 5  # How much rarer than the usual spelling of a label a mistyped o
 class Trials:
     """One row a trial. Each subject's rows are brought together, in their given order.
 
-    A column such as `Subject` counts as `subject`. Errors name a row by its label in the table's
-    index. Returned arrays are shared: read only.
+    A column such as `Subject` or `participant` counts as `subject`. Errors name a row by its label
+    in the table's index. Returned arrays are shared: read only.
     """
 
     def __init__(self, table: "TrialsLike") -> None:
@@ -34,10 +36,12 @@ class Trials:
         if not table.columns.is_unique:
             repeated = table.columns[table.columns.duplicated()][0]
             raise TrialsError(f"the trials have two columns named {repeated!r}")
-        spellings = {str(name).strip().casefold(): name for name in table.columns}
+        spellings = {str(name).strip().casefold(): name for name in table.columns.tolist()}
         for role in (*RESTART_COLUMNS, "onset"):
             if role in spellings and role not in table:
                 table = table.assign(**{role: table[spellings[role]]})
+        if "subject" not in spellings and (person := person_column(table)) is not None:
+            table = table.assign(subject=table[person])
         self.table = table
         self._clocks = [spellings[name] for name in CLOCK_COLUMNS if name in spellings]
         #: Where each row stood in the given table; None if no row moved.
@@ -108,7 +112,7 @@ class Trials:
         """Return `bounds` for a learner that restarts at these columns only."""
         present = [column for column in columns if column in self]
         if not present:
-            self._check_order()
+            self._check_order(np.zeros(1, int))
             return np.array([0, len(self)])
         codes = np.column_stack([self.codes(column) for column in present])
         starts = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]).any(axis=1)])
@@ -117,16 +121,24 @@ class Trials:
             label = ", ".join(f"{column} {self.table[column].iloc[row]}" for column in present)
             raise TrialsError(
                 f"row {self.table.index[row]} returns to {label} after other trials; "
-                f"sort the rows, or give each {present[-1]} its own label"
+                f"sort the rows, or give each {present[-1]} its own label; "
+                "rename the column if it means something else"
             )
-        self._check_order()
+        self._check_order(starts)
         return np.append(starts, len(self))
 
-    def _check_order(self) -> None:
+    def _check_order(self, starts: np.ndarray) -> None:
         """Refuse an `onset` or `trial` that runs backwards within a sequence. Done once."""
         for column in self._clocks:
-            values = pd.to_numeric(self.table[column], errors="coerce")
-            values = values.to_numpy(float, na_value=np.nan)
+            values = self.table[column].to_numpy()
+            if values.dtype.kind not in "fiu":
+                numbers = pd.to_numeric(self.table[column], errors="coerce")
+                values = numbers.to_numpy(float, na_value=np.nan)
+            rises = values[1:] >= values[:-1]
+            rises[starts[1:] - 1] = True
+            if rises.all():
+                continue
+            values = values.astype(float)
             rows = np.flatnonzero(~np.isnan(values))
             steps = np.flatnonzero(np.diff(values[rows]) < 0)
             before, after = rows[steps], rows[steps + 1]
@@ -181,7 +193,7 @@ class Trials:
         """Number a column's labels 0, 1, ... in order of first appearance."""
         codes, labels = pd.factorize(self._column(column))
         self.require(codes >= 0, column, "a label")
-        if labels.dtype.kind == "O" and len(labels) > 1:
+        if len(labels) > 1 and labels.dtype.kind == "O":
             self._refuse_slips(column, codes, labels.tolist())
         return codes
 
@@ -198,6 +210,15 @@ class Trials:
 
 
 TrialsLike: TypeAlias = pd.DataFrame | xr.Dataset | Trials
+
+
+def person_column(table: pd.DataFrame) -> str | None:
+    """Return a column such as `participant`, if there is one that tells several people apart."""
+    for name in table.columns.tolist():
+        key = str(name).casefold().replace("_", "").replace(" ", "")
+        if key in PERSON_COLUMNS and table[name].nunique() > 1:
+            return name
+    return None
 
 
 def _as_frame(table: TrialsLike) -> pd.DataFrame:

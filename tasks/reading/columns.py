@@ -53,6 +53,7 @@ class ColumnMap:
         taken = {name_key(name) for name in columns.values() if name is not None}
         self._sources = {role: role for role in ROLES if role not in taken} | self.given
         self._keys = {role: name_key(name) for role, name in self._sources.items() if name}
+        self._known = {*self._keys.values(), *ROLES}
 
     def roles_of(self, name: str) -> list[str]:
         """Return the roles that a file's column of this name plays."""
@@ -63,11 +64,15 @@ class ColumnMap:
         """Say whether a file's column of this name plays any of these roles."""
         return any(role in roles for role in self.roles_of(name))
 
+    def names_a_role(self, cells: Sequence[str]) -> bool:
+        """Say whether any cell of a row is the name of a role's column."""
+        return not self._known.isdisjoint(map(name_key, cells))
+
     def header_score(self, cells: Sequence[str]) -> tuple[bool, int, int]:
         """Rank a row as the header: it names roles, and has more words than a title or a trial."""
         filled = [cell for cell in map(str.strip, cells) if cell]
         numbers = sum(map(is_number, filled))
-        known = len({name_key(cell) for cell in filled} & {*self._keys.values(), *ROLES})
+        known = len({name_key(cell) for cell in filled} & self._known)
         return known > numbers, len(filled) - numbers, known
 
     def assign(self, names: Sequence[str]) -> tuple[dict[str, int], dict[str, int]]:

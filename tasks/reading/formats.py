@@ -117,7 +117,10 @@ def header_row(rows: Sequence[Sequence[str]], columns: ColumnMap) -> int:
     """Return the position of the row that is most like a header."""
     if not any(cell.strip() for row in rows for cell in row):
         raise FileFormatError("the file is empty")
-    return max(range(min(len(rows), HEADER_ROWS)), key=lambda k: columns.header_score(rows[k]))
+    everywhere = range(min(len(rows), HEADER_ROWS))
+    named = [k for k in everywhere if columns.names_a_role(rows[k])]
+    likely = [k for k in named if columns.header_score(rows[k])[0]]
+    return max(likely or everywhere, key=lambda k: columns.header_score(rows[k]))
 
 
 def trimmed(row: Sequence[str]) -> list[str]:

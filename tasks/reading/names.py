@@ -11,7 +11,8 @@ from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.tasks.reading.columns import ROLES, name_key
 from leakybayes.tasks.reading.formats import without_compression
 from leakybayes.tasks.reading.table import Table
-from leakybayes.trials import RESTART_COLUMNS
+from leakybayes.tasks.reading.values import as_labels
+from leakybayes.trials import RESTART_COLUMNS, person_column
 
 #: For each file, its label in each column.
 FileLabels = dict[str, dict[str, str]]
@@ -20,6 +21,7 @@ _BIDS_COLUMNS = {"sub": "subject", "ses": "session", "run": "run"}
 _BIDS_NAME = re.compile(r"sub-([^\W_]*\d[^\W_]*_.+|[^\W_]+_[a-z]+-.+)")
 _BIDS_ENTITY = re.compile(r"(?<![^_])([a-z]+)-([^\W_]+)(?![^_])")
 _REPEAT = re.compile(r"(run|session|sess|ses|block|day)[-_ ]?\d+", re.IGNORECASE)
+_PERSON = re.compile(r"(s|p|pp|sub|subj|subject|participant)[-_ ]?\d+", re.IGNORECASE)
 
 
 def labels_from_names(files: Mapping[str, Path], pattern: str | None) -> FileLabels:
@@ -66,6 +68,17 @@ def add_labels(table: Table, labels: FileLabels, *, overrule: bool) -> list[str]
         elif column == "subject":
             _require_one_name_each(table, cells)
     return added
+
+
+def adopt_person_column(table: Table) -> None:
+    """Take a column such as `participant` as the subject, unless the files part people as well."""
+    person = None if "subject" in table else person_column(table.cells)
+    if person is None:
+        return
+    people, pairs = table.groups([person]).max() + 1, table.groups([person], by_file=True).max() + 1
+    if not people == pairs == len(table.files):
+        table.insert(0, "subject", pd.Categorical(as_labels(table.cells[person])))
+        table.notes.append(f"Column {person!r} is taken as subject")
 
 
 def keep_files_apart(table: Table, named: list[str]) -> None:
@@ -140,10 +153,12 @@ def _require_one_name_each(table: Table, named: pd.Categorical) -> None:
 
 
 def _refuse_repeats(stems: Mapping[str, str]) -> None:
-    """Refuse to count files as people if their names differ only in a run, session or day."""
+    """Refuse to count files as people if names share a person's code, or differ only in a run."""
+    codes = {file: found[0] for file, stem in stems.items() if (found := _PERSON.match(stem))}
+    codes = codes if len(set(codes.values())) > 1 else {}  # One code for all may be the study's.
     seen: dict[str, str] = {}
     for file, stem in stems.items():
-        first = seen.setdefault(_REPEAT.sub("#", stem), file)
+        first = seen.setdefault(codes.get(file) or _REPEAT.sub("#", stem), file)
         if first != file:
             raise TrialsError(
                 f"{first} and {file} look like one person's, but would be two subjects: give "

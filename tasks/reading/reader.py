@@ -137,6 +137,8 @@ def read_trials(
         table.set_aside(role)
     usable = _usable_roles(table, claimed)
     _exclude_non_trials(table, usable, spare)
+    if "subject" not in column_map.given:
+        names.adopt_person_column(table)
     for role in RESTART_COLUMNS:
         if role in table:
             labels.settle_labels(table, role)
@@ -215,7 +217,7 @@ def _usable_roles(table: Table, claimed: Collection[str]) -> list[str]:
 
 def _has_numbers(cells: pd.Series) -> bool:
     if cells.dtype.kind in "fiu":
-        return bool(cells.notna().any())
+        return not np.isnan(cells.to_numpy(float, na_value=np.nan)).all()
     return any(is_number(str(cell)) for cell in cells.dropna())
 
 

@@ -123,7 +123,8 @@ def _records(lines: Iterable[str], separator: str) -> Any:
 
 def _separator(head: Sequence[str], layout: Layout) -> str:
     text, scores = "".join(head), {}
-    for separator in [mark for mark in SEPARATORS if mark in text or mark == ","]:
+    marks = [mark for mark in SEPARATORS if mark in text]
+    for separator in marks if set(marks) - {" "} else [",", *marks]:
         rows = list(itertools.islice(_records(head, separator), HEADER_ROWS))
         if layout.header is None:
             header = rows[header_row(rows, layout.columns)]
