@@ -10,6 +10,7 @@ import pandas as pd
 from leakybayes.errors import FileFormatError
 from leakybayes.parameters import unknown_name
 from leakybayes.tasks.matlab import load_matlab
+from leakybayes.tasks.reading.columns import CATEGORY_ROLES
 from leakybayes.tasks.reading.formats import Layout, Sheet, grid_sheet
 from leakybayes.trials import RESTART_COLUMNS
 
@@ -53,7 +54,7 @@ def _only_table(found: Mapping[str, dict[str, Any] | np.ndarray], layout: Layout
     def holds_trials(table: dict[str, Any] | np.ndarray) -> bool:
         if isinstance(table, dict):
             return layout.header is None and any(
-                layout.columns.roles_of(name) and _values(value).size > 1
+                layout.columns.roles_of(name) and _values(name, value, layout).size > 1
                 for name, value in table.items()
             )
         if layout.header is not None:
@@ -81,7 +82,7 @@ def _sheet(variables: Mapping[str, Any], layout: Layout) -> Sheet:
     """Put the vectors as long as the roles' side by side. A lone subject fills a column."""
     vectors, lengths = {}, {}
     for name, value in variables.items():
-        values, roles = _values(value), layout.columns.roles_of(name)
+        values, roles = _values(name, value, layout), layout.columns.roles_of(name)
         cells = values.ravel()
         if cells.dtype.kind in "OUT":
             cells = np.fromiter(map(_cell, cells), object)
@@ -113,9 +114,11 @@ def _grid(matrix: np.ndarray) -> pd.DataFrame:
     return cells.map(_cell).astype(object) if matrix.dtype.kind == "O" else cells
 
 
-def _values(value: Any) -> np.ndarray:
+def _values(name: str, value: Any, layout: Layout) -> np.ndarray:
     """Return a variable as an array; an empty one if it holds neither numbers nor text."""
     values = np.asarray(value) if isinstance(value, np.ndarray | pd.Categorical) else np.empty(0)
+    if values.dtype.kind == "U" and values.size == 1 and layout.columns.plays(name, CATEGORY_ROLES):
+        return np.array(list(values.item()))  # One letter a trial, as in 'LRRL'.
     return values if values.dtype.kind in "biufOUTmM" else np.empty(0)
 
 

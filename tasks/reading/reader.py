@@ -111,7 +111,7 @@ def read_trials(
     claimed = {role for role, name in column_map.given.items() if name}
     claimed |= {*(unit if isinstance(unit, Mapping) else ()), *(["outcome"] if labels_of else ())}
     if period is not None:
-        claimed.add("stimulus")
+        claimed |= {"stimulus", "response"}
 
     found = find_files(paths)
     file_labels = names.labels_from_names(found, filename)
