@@ -29,6 +29,11 @@ class Manipulable(Circuit):
     A subclass writes `intact` in place of `describe`, and names its `tuned_weights`. Its `run`
     sets the input ``silence`` to 1 for `silence` ms when it sees fit. It also calls `Damage.strike`
     just before trial `damage_at`, and after each later restart.
+
+    >>> from leakybayes.circuits import ExpCircuit
+    >>> network = ExpCircuit(neurons=100, lesion=0.2).describe(seed=1)
+    >>> sum(int(group.values["alive"].sum()) for group in network.spiking_groups)
+    80
     """
 
     lesion: float = parameter(0.0, "Fraction of each group's cells that is lost", ge=0, lt=1)

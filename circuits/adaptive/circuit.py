@@ -9,9 +9,9 @@ from leakybayes.circuits.adaptive.plasticity import SYNAPSE, plastic_gains
 from leakybayes.circuits.adaptive.rules import Rule, rule_for
 from leakybayes.circuits.adaptive.schedule import SETTLING, Schedule
 from leakybayes.circuits.inputs import Steps, pulses
+from leakybayes.circuits.memory.circuit import SILENT_SYNAPSES
 from leakybayes.circuits.network import Network
 from leakybayes.circuits.sequences.base import (
-    SILENT_SYNAPSES,
     Readings,
     SequenceCircuit,
     note_fault,

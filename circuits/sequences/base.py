@@ -1,7 +1,8 @@
 """Showing a circuit a sequence of outcomes, and reading its predictions."""
 
 import abc
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import pydantic
 from leakybayes.circuits.circuit import Circuit
 from leakybayes.circuits.engines import Simulator
 from leakybayes.circuits.inputs import Steps
+from leakybayes.circuits.manipulations import Damage, Manipulable
 from leakybayes.circuits.populations.neuron import Neuron, lif
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import SequenceModel
@@ -22,8 +24,9 @@ MIN_NEURONS_PER_CHANNEL = 20
 MAX_GAP = 3_600_000.0
 #: From a restart to the first outcome, in ms.
 LEAD_IN = 100.0
-#: A silence of this many time constants of the recurrent synapses erases their activity.
-SILENT_SYNAPSES = 5
+#: Predictions are lost if, over a stretch of about this many trials, their squared error to the
+#: formula is above this share of a constant guess's, and their RMSE above this floor.
+LOST_STRETCH, LOST_SHARE, LOST_FLOOR = 50, 0.5, 0.02
 
 Readings = dict[str, np.ndarray]
 
@@ -97,6 +100,19 @@ class SequenceCircuit(Circuit, SequenceModel):
     def decode(self, before: Readings, after: Readings) -> Output:
         """Turn the readouts before and after each trial into predictions, and note any faults."""
 
+    @property
+    def gauges(self) -> Sequence[str]:
+        """The network's variables that `diagnose` needs, beside the spike counts."""
+        return ()
+
+    def diagnose(self, output: Output, before: Readings, after: Readings) -> None:
+        """Note any faults that the gauges and spike counts show."""
+
+    @property
+    def undisturbed(self) -> bool:
+        """Whether it is sure to equal its formula, so that a run need not compare the two."""
+        return False
+
     def without_effect(self) -> dict[str, str]:
         idle = self.spiking_only if self.level == "rate" else ()
         return super().without_effect() | dict.fromkeys(idle, "the rate level has no spiking cells")
@@ -110,26 +126,38 @@ class SequenceCircuit(Circuit, SequenceModel):
         spans = onsets[bounds[1:] - 1] + self.final_wait
         simulator.recording.check_room(round(spans.sum() / self.dt))
         counters = [f"{group.name}.spike_count" for group in simulator.network.spiking_groups]
-        names, trial_times, sequences = [*self.readouts, *counters], np.empty(len(trials)), []
+        names = list(dict.fromkeys([*self.readouts, *self.gauges, *counters]))
+        damage, struck_at = Damage(), 0
+        if isinstance(self, Manipulable):
+            damage, struck_at = self.damage(options.seed), self.damage_at
+        trial_times, sequences = np.empty(len(trials)), []
         for first, last, span in zip(bounds[:-1], bounds[1:], spans, strict=True):
             simulator.restart()
             trial_times[first:last] = simulator.time + onsets[first:last]
             inputs = self.stimulus(outcomes[first:last], onsets[first:last])
             at = np.append(onsets[first:last], span)
-            sequences.append(
-                simulator.run(span, inputs, read=names, at=at, on_reads=options.advance)
-            )
+            play = functools.partial(simulator.run, read=names, on_reads=options.advance)
+            if damage and first < struck_at < last:
+                strike = functools.partial(damage.strike, simulator)
+                sequences.append(_interrupted(play, inputs, at, struck_at - first, strike))
+            else:
+                if struck_at <= first:
+                    damage.strike(simulator)
+                sequences.append(play(span, inputs, at=at))
             options.advance(-1)  # The last reading is not a trial.
 
         before = {name: np.concatenate([part[name][:-1] for part in sequences]) for name in names}
         after = {name: np.concatenate([part[name][1:] for part in sequences]) for name in names}
         with np.errstate(all="ignore"):
             output = self.decode(before, after)
+            self.diagnose(output, before, after)
+            self._compare_with_formula(output, trials, options.seed)
         if counters:
             durations = np.append(np.diff(onsets), 0.0)
             durations[bounds[1:] - 1] = self.final_wait
             spikes = {name.split(".")[0]: after[name] - before[name] for name in counters}
             self._add_firing(output, simulator, spikes, durations / 1000)
+        output.add_events(outcome=trial_times)
         return self.finish(simulator, output, trial_times)
 
     def probabilities(self, channels: Sequence[np.ndarray], *, clip: bool = True) -> np.ndarray:
@@ -153,6 +181,20 @@ class SequenceCircuit(Circuit, SequenceModel):
         onsets = trials.onsets - trials.onsets[starts].repeat(lengths) + LEAD_IN
         return np.rint(onsets / self.dt) * self.dt
 
+    def _compare_with_formula(self, output: Output, trials: Trials, seed: int) -> None:
+        if self.undisturbed or (formula := self.formula()) is None:
+            return
+        wanted = formula.run(trials, RunOptions(seed))["updated_prediction"]
+        stretches = max(len(trials) // LOST_STRETCH, 1)
+        stretch = np.arange(len(trials)) * stretches // len(trials)
+        error, guess = (
+            np.bincount(stretch, ((answer - wanted) ** 2).mean(axis=1)) / np.bincount(stretch)
+            for answer in (output["updated_prediction"], self.prior_mean)
+        )
+        lost = error > np.maximum(LOST_SHARE * guess, LOST_FLOOR**2)
+        what = "lost: the predictions were little nearer to the formula's than a constant guess"
+        note_fault(output, lost[stretch], what)
+
     def _add_firing(
         self, output: Output, simulator: Simulator, spikes: Readings, seconds: np.ndarray
     ) -> None:
@@ -161,6 +203,25 @@ class SequenceCircuit(Circuit, SequenceModel):
         output.attrs["mean_rate"] = float(np.sum(per_cell) / seconds.sum())
         for name in self.persistent_groups:
             note_fault(output, spikes[name] == 0, f"silent: the {name} cells did not fire")
+
+
+def _interrupted(
+    play: Callable[..., Readings],
+    inputs: dict[str, Steps],
+    at: np.ndarray,
+    trial: int,
+    act: Callable[[], None],
+) -> Readings:
+    """Play a sequence that is read `at` these times, and `act` just before one of its trials."""
+    cut, early, late = at[trial], {}, {}
+    for name, course in inputs.items():
+        times, values = np.broadcast_arrays(*course)
+        early[name] = Steps(times[times < cut], values[times < cut])
+        late[name] = Steps(times[times >= cut] - cut, values[times >= cut])
+    first = play(cut, early, at=at[:trial])
+    act()
+    second = play(at[-1] - cut, late, at=at[trial:] - cut)
+    return {name: np.concatenate([first[name], second[name]]) for name in first}
 
 
 def note_fault(output: Output, failed: np.ndarray, what: str) -> None:

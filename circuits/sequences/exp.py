@@ -1,23 +1,15 @@
 """The circuit that computes EXP."""
 
-import math
 from typing import Literal, Self
 
 import numpy as np
 import pydantic
 
 from leakybayes.circuits.inputs import Steps, pulses
+from leakybayes.circuits.memory.block import Memory
+from leakybayes.circuits.memory.circuit import LEAST_KEPT, SILENT_SYNAPSES, MemoryCircuit
 from leakybayes.circuits.network import Network
-from leakybayes.circuits.sequences.base import (
-    SILENT_SYNAPSES,
-    Readings,
-    SequenceCircuit,
-    note_fault,
-)
-from leakybayes.circuits.sequences.calibration import error_drive
-from leakybayes.circuits.sequences.cells import Cells
-from leakybayes.circuits.sequences.integrator import REACH, WINDOW, Integrator, rate_channel
-from leakybayes.circuits.sequences.spiking import spiking_channel
+from leakybayes.circuits.sequences.base import Readings, note_fault
 from leakybayes.claims import Claim, Manipulation
 from leakybayes.model import Output
 from leakybayes.observers.sequences.base import prediction_output
@@ -25,19 +17,26 @@ from leakybayes.observers.sequences.exp import ROUNDING
 from leakybayes.observers.sequences.gains import LeakyIntegrator
 from leakybayes.parameters import parameter
 
+#: How long an outcome drives the circuit at each level, and the least time after that, in ms.
+WINDOW, SETTLING = {"rate": 100.0, "spiking": 130.0}, 20.0
+
+_LEAST_GAP = 150.0
 _LEAST_CLOCK_GAIN = 0.05
+# Under a clock leak the memory overshoots just after an outcome, and needs room for that.
+_CLOCK_MEMORY = {"scale": 0.7, "rest": 1.0, "self_tuning": False}
 
 
-class ExpCircuit(SequenceCircuit, LeakyIntegrator):
+class ExpCircuit(MemoryCircuit, LeakyIntegrator):
     """A recurrent network whose persistent activity is the EXP prediction.
 
-    With y = P − P₀, each outcome x should give y ← β·y + κ·(x − P₀). A memory population holds y
-    between trials. For w = 100 ms after an outcome, an error population is released from
-    inhibition and drives dy/dt = k·(y* − y), with y* = κ(x − P₀)/(1 − β) and k = −ln β / w.
-    So the leak comes with the outcomes, and the time between them does not matter.
+    With y = P − P₀, each outcome x should give y ← β·y + κ·(x − P₀). One pool of inhibitory cells
+    for each category holds P between trials. For a short window after an outcome a gate opens two
+    synapses: each pool inhibits itself with a weight set by β, and the outcome excites its pool
+    with a weight set by κ. So the leak comes with the outcomes, and the time between them does not
+    matter. P is read from the pools' filtered spikes, in the same way whatever the gains.
 
-    At the rate level one noise-free unit follows that equation. A spiking run also returns
-    `firing_rate` (Hz, the mean over cells) for each trial.
+    At the rate level one unit stands for each pool. A spiking run also returns `firing_rate` (Hz,
+    the mean over cells) for each trial.
 
     >>> import leakybayes as lb
     >>> trials = lb.tasks.ChangePoint(alpha=0.7).sample(100, seed=1)
@@ -53,30 +52,29 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
     period: float = parameter(
         1000.0, "The gap between onsets that a clock leak is tuned to", unit="ms", ge=300, le=60_000
     )
-    synapse: float = parameter(
-        100.0, "Time constant of the recurrent synapses", unit="ms", ge=20, le=1000
-    )
-    dale: bool = parameter(False, "Make every cell either excitatory or inhibitory")
-    mistuning: float = parameter(0.0, "Relative error of the recurrent weights", ge=-1, le=1)
-    lesion: float = parameter(0.0, "Fraction of the cells lost", ge=0, lt=1)
-    retune: bool = parameter(False, "Solve the weights again after the lesion")
-    silence: float = parameter(0.0, "How long all cells are silenced", unit="ms", ge=0, le=60_000)
     silence_delay: float = parameter(300.0, "From an outcome to the silence", unit="ms", ge=0)
     silence_every: int = parameter(1, "Silence after every nth outcome of a sequence", ge=1)
 
     @pydantic.model_validator(mode="after")
     def _can_be_built(self) -> Self:
-        if self.dale and self.level == "rate":
-            raise ValueError("dale needs level='spiking'")
         if self.leak == "clock" and self.effective_gains.recurrent < _LEAST_CLOCK_GAIN:
             raise ValueError(
                 f"leak='clock' needs a recurrent gain of {_LEAST_CLOCK_GAIN} or more: raise alpha"
             )
+        if self.leak == "clock" and self.period < self.window + SETTLING:
+            raise ValueError(f"period should be {self.window + SETTLING:g} ms or more")
         return self
 
     @property
+    def window(self) -> float:
+        """How long an outcome drives the circuit, in ms. Slower synapses need longer."""
+        slowest = self.synapse / 3 if self.level == "spiking" else 0
+        return max(WINDOW[self.level], slowest) // self.dt * self.dt
+
+    @property
     def least_gap(self) -> float:
-        return max(1.5 * WINDOW, self.silence and self.silence_delay + self.silence)
+        silent = self.silence and self.silence_delay + self.silence
+        return max(_LEAST_GAP, self.window + SETTLING, silent)
 
     @property
     def final_wait(self) -> float:
@@ -84,23 +82,23 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
 
     @property
     def readouts(self) -> list[str]:
-        parts = ("held", "update") if self.level == "spiking" else ("held",)
-        return [part + suffix for suffix in self.channels for part in parts]
-
-    @property
-    def persistent_groups(self) -> list[str]:
-        return [f"memory{suffix}" for suffix in self.channels]
+        return [f"held{suffix}" for suffix in self.channels]
 
     @property
     def only_gap(self) -> float | None:
         return self.period if self.leak == "clock" else None
 
+    @property
+    def undisturbed(self) -> bool:
+        return super().undisturbed and self.leak == "gated"
+
     def claims(self) -> set[Claim]:
-        held = {Claim.DALE: self.dale, Claim.AVERAGES_NOISE: bool(self.manipulations())}
-        return {claim for claim, holds in held.items() if holds}
+        return super().claims() | ({Claim.AVERAGES_NOISE} if self.manipulations() else set())
 
     def without_effect(self) -> dict[str, str]:
-        idle = {} if self.leak == "clock" else {"period": "the leak is gated"}
+        idle = {"period": "the leak is gated"}
+        if self.leak == "clock":
+            idle = {"self_tuning": "it would undo a clock leak, and so is off"}
         if not self.silence:
             idle |= dict.fromkeys(("silence_delay", "silence_every"), "silence is 0")
         return super().without_effect() | idle
@@ -111,88 +109,62 @@ class ExpCircuit(SequenceCircuit, LeakyIntegrator):
         return self.replace(silence=SILENT_SYNAPSES * self.synapse, silence_every=every)
 
     def manipulations(self) -> list[Manipulation]:
-        if self.level == "rate" or self.effective_gains.input == 0:
-            return []
-        lesion = Manipulation("lesion", "Fraction of cells lost", (0, 0.01, 0.05, 0.2, 0.5))
-        return [
-            Manipulation("noise", "Membrane noise (thresholds)", (0.02, 0.1, 0.2, 0.4)),
-            Manipulation(
-                "mistuning",
-                "Relative error of the recurrent weights",
-                (-0.03, -0.01, -0.003, 0, 0.003, 0.01, 0.03),
-            ),
-            lesion._replace(changes={"retune": False}, case="Weights kept"),
-            lesion._replace(changes={"retune": True}, case="Weights solved again"),
-        ]
+        return super().manipulations() if self.effective_gains.input else []
 
-    def describe(self, seed: int) -> Network:
-        groups, signals, inputs = [], [], ["gate", "silence"]
-        surviving = 1 if self.retune else 1 - self.lesion
-        for suffix, category in self.channels.items():
-            integrator = self._integrator(category)
-            if self.level == "rate":
-                parts = rate_channel(suffix, integrator, surviving)
-            else:
-                cells = self._cells(category, seed)
-                parts = spiking_channel(suffix, integrator, cells, error_drive(integrator, cells))
-            groups += parts.groups
-            signals += parts.signals
-            inputs.append(f"target{suffix}")
-        return Network(groups, signals, inputs=inputs, dt=self.dt)
+    def gain_weights(self) -> dict[str, float]:
+        """Return the two weights which, applied in each step, add up to β and κ.
+
+        They are all that the gains change in the network.
+        """
+        (recurrent, gain), steps = self.effective_gains, round(self.window / self.dt)
+        if self.leak == "gated":
+            least = LEAST_KEPT if self.level == "spiking" else 0.0
+            leak = 1 - max(recurrent, least) ** (1 / steps)
+            return {"leak_weight": leak, "input_weight": leak * gain / (1 - recurrent)}
+        leak = 1 - recurrent ** (self.dt / self.period)
+        kept_until_read = recurrent ** (1 - self.window / self.period)
+        summed = kept_until_read * (1 - (1 - leak) ** steps) / leak
+        return {"leak_weight": leak, "input_weight": gain / summed}
+
+    def memories(self, seed: int = 0) -> list[Memory]:
+        start = self.prior_mean - 1 / len(self.prior)
+        clock = _CLOCK_MEMORY if self.leak == "clock" else {}
+        return [self.memory("memory", start.tolist(), seed, prefix="", **clock)]
+
+    def intact(self, seed: int) -> Network:
+        (memory,), changes, values = self.memories(seed), {}, self.gain_weights()
+        for k in memory.driven:
+            news = f"input_weight * ({self.shown(k)} - prior{k})"
+            leak = f"leak_weight * ({memory.value(k)} - start{k})"
+            gated = self.leak == "gated"
+            changes[k] = f"gate * ({news} - {leak})" if gated else f"gate * {news} - {leak}"
+            values |= {f"prior{k}": self.prior[k] / sum(self.prior), f"start{k}": memory.start[k]}
+        inputs = ["gate", *(f"target{suffix}" for suffix in self.channels)]
+        return Network(*memory.build(changes, values, busy="gate"), inputs=inputs, dt=self.dt)
 
     def stimulus(self, outcomes: np.ndarray, onsets: np.ndarray) -> dict[str, Steps]:
-        inputs = {"gate": pulses(onsets, round(WINDOW / self.dt) * self.dt)}
+        inputs = {"gate": pulses(onsets, self.window)}
         for suffix, category in self.channels.items():
-            inputs[f"target{suffix}"] = Steps(onsets, np.where(outcomes == category, 1.0, -1.0))
+            inputs[f"target{suffix}"] = Steps(onsets, 1.0 * (outcomes == category))
         if self.silence:
             chosen = onsets[self.silence_every - 1 :: self.silence_every]
             inputs["silence"] = pulses(chosen + self.silence_delay, self.silence)
         return inputs
 
     def decode(self, before: Readings, after: Readings) -> Output:
-        recurrent, gain = self.effective_gains
-        # The memory runs from -reach to reach as P runs between its two fixed points.
-        span = gain / (1 - recurrent)
-        starts = self.prior_mean[list(self.channels.values())][:, None]
-        reach = np.array([[self._integrator(k).reach] for k in self.channels.values()])
-        memories = [self._memory(readings) for readings in (before, after)]
-        estimates = [starts + span * ((memory / reach + 1) / 2 - starts) for memory in memories]
+        # As in EXP, gains that take P out of range are reported, not hidden.
+        in_range = sum(self.effective_gains) < 1 + ROUNDING
         output = prediction_output(
-            *(self.probabilities(p, clip=span < 1 + ROUNDING) for p in estimates)
+            *(
+                self.probabilities(
+                    [1 / len(self.prior) + readings[name] for name in self.readouts], clip=in_range
+                )
+                for readings in (before, after)
+            )
         )
-        saturated = np.max(np.abs(memories[1]) / reach, axis=0) > 1 / REACH
-        note_fault(output, saturated, "saturated: the memory left the range its cells represent")
         note_fault(
             output,
             output["updated_prediction"].min(axis=1) < -ROUNDING,
             "predictions leave 0 to 1, as recurrent_gain + input_gain is above 1,",
         )
         return output
-
-    def _memory(self, readings: Readings) -> np.ndarray:
-        """Return the synaptic input to the memory cells, one row for each channel."""
-        parts = np.array([readings[name] for name in self.readouts])
-        return parts.reshape(len(self.channels), -1, parts.shape[1]).sum(axis=1)
-
-    def _cells(self, category: int, seed: int) -> Cells:
-        return Cells(
-            self.neuron,
-            self.dt,
-            self.channel_size(category),
-            seed,
-            channel=category,
-            gated=self.leak == "gated",
-            dale=self.dale,
-            lesion=self.lesion,
-            retune=self.retune,
-        )
-
-    def _integrator(self, category: int) -> Integrator:
-        return Integrator(
-            recurrent_gain=self.effective_gains.recurrent,
-            start=2 * self.prior_mean[category] - 1,
-            period=self.period if self.leak == "clock" else math.inf,
-            synapse=self.synapse,
-            mistuning=self.mistuning,
-            dt=self.dt,
-        )
