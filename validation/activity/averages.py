@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import ParameterError
+from leakybayes.quantities import in_unit
 from leakybayes.validation.activity.labels import (
     Variables,
     checked_counts,
@@ -47,8 +48,8 @@ def psth(
     >>> psth(spikes.counts("cue", bin=50)).rate.values
     array([[[30.,  0.]]])
     """
-    counts = checked_counts(counts)
-    if not (isinstance(smooth, numbers.Real) and 0 <= smooth < np.inf):
+    counts, smooth = checked_counts(counts), in_unit(smooth, "ms")
+    if not (isinstance(smooth, int | float | np.integer | np.floating) and 0 <= smooth < np.inf):
         raise ParameterError(f"smooth should be 0 or a positive SD (got {smooth!r})")
     known = trial_variables(by, counts)
     conditions = _conditions(known, quantiles)

@@ -35,8 +35,9 @@ def on_one_clock(
         raise ParameterError(f"time: spike {spike} is at {times[spike]}")
     earliest, last_event = min(earliest, events.min().min()), events.max().max()
     if trial is None:
-        duration = max(latest + 1e-3, last_event) if duration is None else duration
-        if not latest <= in_ms(duration, "duration") < np.inf:
+        guess = max(latest + 1e-3, last_event)
+        duration = float(in_ms(guess if duration is None else duration, "duration"))
+        if not latest <= duration < np.inf:
             raise ParameterError(f"duration is {duration} ms, but a spike comes at {latest:g} ms")
         events = with_start_and_end(events, duration)
         offsets, recorded = np.zeros(len(events)), np.tile([earliest, duration], (len(events), 1))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -10,11 +10,31 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import LeakyBayesWarning, ParameterError
+from leakybayes.quantities import in_unit
 from leakybayes.trials import DEFAULT_ONSET_SPACING
 
 START, END = "start", "end"
 #: A spike this close before an edge (ms) is on it, and misses only by rounding.
 ROUNDING = 1e-6
+
+#: From and to, in ms after an event. None is as far as the trial goes.
+Window: TypeAlias = tuple[float, float | None]
+
+
+class EmptyWindowError(ParameterError):
+    """A window that too few trials hold."""
+
+
+def checked_window(window: Window) -> Window:
+    """Return a window as plain numbers of ms."""
+    given = window if np.iterable(window) else ()
+    ends: list[Any] = [None if end is None else in_ms(end, "window").tolist() for end in given]
+    match ends:
+        case [float(early), None] if np.isfinite(early):
+            return early, None
+        case [float(early), float(late)] if -np.inf < early < late < np.inf:
+            return early, late
+    raise ParameterError(f"window should be (from, to) in ms, such as (0, 500) (got {window})")
 
 
 def event_table(events: Mapping[str, npt.ArrayLike] | pd.DataFrame) -> pd.DataFrame:
@@ -32,10 +52,8 @@ def event_table(events: Mapping[str, npt.ArrayLike] | pd.DataFrame) -> pd.DataFr
 
 
 def in_ms(times: Any, what: str) -> np.ndarray:
-    """Return times as floats, refusing a quantity, whose unit NumPy would drop."""
-    if hasattr(times, "dimensionality") or hasattr(times, "dim"):
-        raise ParameterError(f"{what} should be plain numbers in ms: divide by the unit ms")
-    values = np.asarray(times)
+    """Return numbers of ms, or Brian2's or Neo's quantities, as floats."""
+    values = np.asarray(times.rescale("ms") if hasattr(times, "rescale") else in_unit(times, "ms"))
     if values.dtype.kind not in "iuf" or values.ndim > 1:
         raise ParameterError(f"{what} should be a row of numbers in ms (got {times!r:.60})")
     return values.astype(float, copy=False)

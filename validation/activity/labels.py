@@ -37,8 +37,8 @@ def variables(asked: Variables | None, columns: Mapping[Any, Any], size: int) ->
                 f"(got shape {np.shape(values)})"
             )
     table = pd.DataFrame({str(k): np.asarray(v) for k, v in found.items()}, index=range(size))
-    for name, cells in table.select_dtypes("floating").items():
-        if np.isinf(cells).any():
+    for name, cells in table.items():
+        if cells.dtype.kind == "f" and np.isinf(cells).any():
             raise ParameterError(f"{name!r} is infinite in row {np.isinf(cells).argmax()}")
     return table
 
@@ -58,7 +58,11 @@ def checked_counts(counts: xr.DataArray) -> xr.DataArray:
         raise ParameterError(
             f"counts should have some of each of {dims} (got {dict(counts.sizes)})"
         )
-    return counts.expand_dims([dim for dim in dims if dim not in counts.dims]).transpose(*dims)
+    counts = counts.expand_dims([dim for dim in dims if dim not in counts.dims]).transpose(*dims)
+    missing = np.isnan(counts.values)
+    if (missing != missing[:, :1]).any():
+        raise ParameterError("counts has bins that only some neurons lack; analyse those apart")
+    return counts
 
 
 def is_continuous(values: pd.Series) -> bool:

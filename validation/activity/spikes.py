@@ -4,7 +4,7 @@ import copy
 import math
 import numbers
 from collections.abc import Mapping
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
@@ -14,6 +14,7 @@ import xarray as xr
 from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.files import to_table
 from leakybayes.parameters import unknown_name
+from leakybayes.quantities import in_unit
 from leakybayes.simulation import storable
 from leakybayes.validation.activity import kernels
 from leakybayes.validation.activity.clock import checked_indices, on_one_clock
@@ -21,6 +22,9 @@ from leakybayes.validation.activity.events import (
     END,
     ROUNDING,
     START,
+    EmptyWindowError,
+    Window,
+    checked_window,
     duration_of,
     event_table,
     events_of,
@@ -29,9 +33,6 @@ from leakybayes.validation.activity.events import (
 from leakybayes.validation.activity.labels import described
 
 MAX_COUNTS = 500_000_000
-
-#: From and to, in ms after an event. None is as far as the trial goes.
-Window: TypeAlias = tuple[float, float | None]
 
 
 class Spikes:
@@ -165,9 +166,10 @@ class Spikes:
             Instead, divide each trial's own window into this many bins. Then `time` runs from 0
             to 1, and ``bin_width(trial)`` differs between trials.
         """
+        window, bin = checked_window(window), in_unit(bin, "ms")
         first, stop = self.limits(event, window, since, until).T
         if bins is None:
-            if not (isinstance(bin, numbers.Real) and 0 < bin < math.inf):
+            if not (isinstance(bin, int | float | np.integer | np.floating) and 0 < bin < math.inf):
                 raise ParameterError(f"bin should be a positive number of ms (got {bin!r})")
             zero = self._time_of(event)
             reach = np.nanmax(stop - zero) if window[1] is None else window[1]
@@ -180,9 +182,7 @@ class Spikes:
             self._check_size(bins, f"bins should be a whole number above 0 (got {bins!r})")
             steps, widths = np.linspace(0, 1, bins + 1), (stop - first) / bins
             edges = first[:, None] + (stop - first)[:, None] * steps
-            span = (
-                f"the way from {event} to {until}" if tuple(window) == (0, None) else "the window"
-            )
+            span = f"the way from {event} to {until}" if window == (0, None) else "the window"
             axis = {"long_name": f"Fraction of {span}"}
         counts = self.between(np.clip(edges, first[:, None], stop[:, None]), np.float32)
         begun, over = edges >= first[:, None] - ROUNDING, edges <= stop[:, None] + ROUNDING
@@ -204,10 +204,10 @@ class Spikes:
         self, event: str, window: Window, since: str | None, until: str | None
     ) -> np.ndarray:
         """Return each trial's (first, stop) on the one clock; NaN if it has no such window."""
-        early, late = _checked_window(window)
+        early, late = window = checked_window(window)
         zero = self._time_of(event)
         first = np.maximum(zero + early, self._recorded[:, 0])
-        stop = np.minimum(zero + late, self._recorded[:, 1])
+        stop = np.minimum(zero + (np.inf if late is None else late), self._recorded[:, 1])
         first = first if since is None else np.maximum(first, self._time_of(since))
         stop = stop if until is None else np.minimum(stop, self._time_of(until))
         if not (first < stop).any():
@@ -245,22 +245,6 @@ class Spikes:
                 f"{len(self.events):,} trials, {len(self.groups):,} neurons and {bins:,} bins pass "
                 f"the limit of {MAX_COUNTS:,} counts; use wider bins, a shorter window or select"
             )
-
-
-class EmptyWindowError(ParameterError):
-    """A window that no trial holds."""
-
-
-def _checked_window(window: Window) -> tuple[float, float]:
-    ends = list(window) if np.iterable(window) else []
-    if len(ends) == 2 and ends[1] is None:
-        ends[1] = np.finfo(float).max
-    if (
-        len(ends) != 2
-        or not -math.inf < in_ms(ends[0], "window") < in_ms(ends[1], "window") < math.inf
-    ):
-        raise ParameterError(f"window should be (from, to) in ms, such as (0, 500) (got {window})")
-    return ends[0], ends[1]
 
 
 def _positions(chosen: Any, size: int, what: str) -> np.ndarray:

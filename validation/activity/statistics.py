@@ -10,9 +10,16 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import ParameterError
-from leakybayes.validation.activity.events import END, ROUNDING, START
+from leakybayes.validation.activity.events import (
+    END,
+    ROUNDING,
+    START,
+    EmptyWindowError,
+    Window,
+    checked_window,
+)
 from leakybayes.validation.activity.labels import Variables, described, is_continuous, variables
-from leakybayes.validation.activity.spikes import EmptyWindowError, Spikes, Window
+from leakybayes.validation.activity.spikes import Spikes
 
 #: A continuous variable's spline gains a knot for every so many trials, up to a limit.
 TRIALS_FOR_A_KNOT, MAX_KNOTS = 20, 8
@@ -83,10 +90,11 @@ def fano_factor(
     """
     spikes = Spikes.of(spikes)
     limits = spikes.limits(event, window, since, until)
-    if window[1] is None:
+    early, late = checked_window(window)
+    if late is None:
         raise ParameterError("window: a Fano factor needs one length in ms, such as (0, 500)")
     known = variables(given, dict(spikes.columns.items()), len(limits))
-    whole = np.diff(limits)[:, 0] >= window[1] - window[0] - ROUNDING
+    whole = np.diff(limits)[:, 0] >= late - early - ROUNDING
     whole &= known.notna().all(axis=1).to_numpy()
     design, trials = _design(known[whole]), int(whole.sum())
     counts = spikes.between(limits[whole])[:, :, 0]

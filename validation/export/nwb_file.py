@@ -28,7 +28,7 @@ def to_nwb(run: xr.Dataset, path: PathLike) -> None:
     seconds; the columns keep their units.
     """
     try:
-        import h5py
+        import h5py  # type: ignore[import-untyped]
         import pynwb
     except ImportError as error:
         raise MissingExtraError("Export to NWB", "export") from error

@@ -162,8 +162,10 @@ def _name_conditions(figure: StyledFigure, axes: Axes, result: xr.Dataset) -> No
     every = math.ceil(len(names) / MAX_LEGEND_ENTRIES)
     if len(names) > 1:
         columns = max(1, int(11 * figure.get_figwidth() / (8 + max(map(len, names)))))
-        lines, place = list(axes.lines)[::every], "outside lower center"
-        figure.legend(lines, names[::every], loc=place, ncols=columns, frameon=False)
+        lines = list(axes.lines)[::every]
+        figure.legend(
+            lines, names[::every], loc="outside lower center", ncols=columns, frameon=False
+        )
 
 
 def _colours(count: int) -> list:

@@ -98,6 +98,7 @@ def test_bad_requests_are_named(spikes):
     for call, message in [
         (lambda: psth(counts, "sid"), "did you mean 'side'"),
         (lambda: psth(counts, [1, 2]), "one value for each of 400"),
+        (lambda: psth(counts.where(counts.neuron != 3)), "only some neurons"),
         (lambda: psth(spikes), "counts should be"),
         (lambda: decode(counts, np.ones(400)), "two different values"),
         (lambda: decode(counts[:8], "side"), "5 trials of each of 2 classes"),
@@ -120,10 +121,7 @@ def test_every_analysis_is_drawn_with_its_units_also_from_a_file(spikes, tmp_pat
         (cv2(spikes), {"CV₂"}),
         (fano_factor(spikes), {"Fano factor"}),
     ]:
-        lb.save(
-            result.to_dataset(promote_attrs=True) if hasattr(result, "name") else result,
-            tmp_path / "result.nc",
-        )
+        lb.save(result, tmp_path / "result.nc")
         for source in (result, tmp_path / "result.nc"):
             panels = lb.plot(source).axes
             assert labels <= {text for a in panels for text in (a.get_xlabel(), a.get_ylabel())}

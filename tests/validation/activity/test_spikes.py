@@ -81,6 +81,14 @@ def test_own_clocks_never_read_a_neighbouring_trial():
     np.testing.assert_array_equal(counts[:, 0], [[NAN, NAN, 1, NAN, NAN]] * 2)
 
 
+def test_times_may_be_quantities():
+    from brian2 import ms, second
+
+    spikes = Spikes([0.105, 0.13] * second, [0, 0], {"cue": [100] * ms}, duration=1 * second)
+    counts = spikes.counts("cue", (0 * ms, 40 * ms), bin=20 * ms)
+    assert (counts.values.tolist(), list(counts.time)) == ([[[1, 1]]], [10, 30])
+
+
 def test_selecting_keeps_labels_and_counts():
     whole = SPIKES.counts("ready", (0, 200))
     part = SPIKES.select(trials=SPIKES.columns.side == "right", neurons="b")
