@@ -70,12 +70,12 @@ class SweepRequest(Parameters):
 def sweep_request(model_or_file: str, settings: SweepSettings) -> SweepRequest:
     """Join the command line's options and those of the file that it names, if it names one."""
     in_file = model_or_file.lower().endswith(".toml")
-    values = _read(Path(model_or_file)) if in_file else {"model": model_or_file}
+    values: dict[str, Any] = _read(Path(model_or_file)) if in_file else {"model": model_or_file}
     for name, value in vars(settings).items():
         if value not in (getattr(SweepSettings, name), []):
             is_table = name in ("vary", "set")
             values[name] = _as_table(values.get(name, {})) | _as_table(value) if is_table else value
-    source = {
+    source: Any = {
         field.name: _as_texts(value) if "list[" in str(field.type) else value
         for field in dataclasses.fields(TrialSource)
         if (value := values.pop(field.name, None)) is not None

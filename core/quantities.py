@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from leakybayes.errors import ParameterError
 
@@ -39,3 +40,15 @@ def in_unit(value: Any, unit: str = "") -> Any:
     # Rounded, so that 0.3 ms is the number that one would type.
     rounded = np.vectorize(lambda number: float(f"{number:.15g}"), [float])
     return rounded(np.asarray(value) / float(size)).tolist()
+
+
+def without_units(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table with its times in ms, where pandas has kept them as quantities."""
+    quantity = getattr(sys.modules.get("brian2"), "Quantity", None)
+    for name, cells in table.items() if quantity else ():
+        values = cells.values
+        listed = values.dtype == object and quantity in set(map(type, values))
+        if listed or type(values) is quantity:
+            table = table.copy(deep=False)
+            table[name] = in_unit(list(values) if listed else values)
+    return table

@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import LeakyBayesWarning, TrialsError
+from leakybayes.quantities import without_units
 
 MAX_TRIALS = 50_000_000
 DEFAULT_ONSET_SPACING = 1000.0
@@ -36,6 +37,7 @@ class Trials:
         if not table.columns.is_unique:
             repeated = table.columns[table.columns.duplicated()][0]
             raise TrialsError(f"the trials have two columns named {repeated!r}")
+        table = without_units(table)
         spellings = {str(name).strip().casefold(): name for name in table.columns.tolist()}
         for role in (*RESTART_COLUMNS, "onset"):
             if role in spellings and role not in table:
@@ -71,8 +73,13 @@ class Trials:
             cells = self._column(column)
             if cells.dtype.kind in "mM":
                 raise TrialsError(f"column {column!r} holds dates or durations, not numbers")
-            values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
-            self.require(np.isfinite(values) | cells.isna().to_numpy(), column, "a finite number")
+            if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+                values = cells.to_numpy(float)
+                empty = np.isnan(values)
+            else:
+                values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+                empty = cells.isna().to_numpy()
+            self.require(np.isfinite(values) | empty, column, "a finite number")
             self._numbers[column] = np.ascontiguousarray(values)
         if not missing_ok:
             self.require(~np.isnan(self._numbers[column]), column, "a number")

@@ -100,3 +100,14 @@ def test_results_share_no_labels():
     trials = pd.DataFrame({"outcome": [0, 1]})
     lb.simulate(lb.observers.EXP(), trials).trial.attrs["note"] = "mine"
     assert lb.simulate(lb.observers.EXP(), trials).trial.attrs == {}
+
+
+def test_brian2_times_in_a_column_are_read_as_ms():
+    from brian2 import ms, second
+
+    plain = pd.DataFrame({"stimulus": [600.0, 800.0]})
+    expected = lb.simulate(lb.observers.BLS(), plain, seed=1)
+    for times in ([600, 800] * ms, [600 * ms, 0.8 * second]):
+        given = plain.assign(stimulus=times)
+        xr.testing.assert_identical(lb.simulate(lb.observers.BLS(), given, seed=1), expected)
+        assert given.stimulus[0] == 600 * ms
