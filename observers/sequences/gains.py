@@ -76,7 +76,7 @@ def paper_fixed_point(alpha: float, prior_gain: float) -> float:
     return 2 * alpha / (1 + math.sqrt(1 + 4 * alpha**2 * prior_gain * (1 - prior_gain)))
 
 
-_GAINS = ("recurrent_gain", "input_gain")
+GAINS = ("recurrent_gain", "input_gain")
 _RECURRENT = Search(high=0.999999, starts=(0.1, 0.5, 0.75, 0.9, 0.97, 0.995), scale="logit")
 _INPUT = Search(starts=(0.003, 0.015, 0.05, 0.12, 0.25, 0.5), scale="logit")
 _STEP = Search(high=1.0, starts=(0.0, 0.01, 0.05, 0.2, 0.7), scale="logit", by_default=True)
@@ -115,7 +115,8 @@ class LeakyIntegrator(SequenceModel):
     def formula(self) -> "LeakyIntegrator":
         from leakybayes.observers.sequences.exp import EXP
 
-        return EXP(**{name: getattr(self, name) for name in LeakyIntegrator.model_fields})
+        values = {name: getattr(self, name) for name in LeakyIntegrator.model_fields}
+        return EXP.model_construct(**values) if self.is_stack else EXP(**values)
 
     def exact(self, task: Parameters | None = None) -> DBM:
         return DBM(alpha=self.alpha, prior=self.prior)
@@ -126,28 +127,28 @@ class LeakyIntegrator(SequenceModel):
     def optimum(self, truth: Model, swept: Collection[str]) -> dict[str, float]:
         if not isinstance(truth, DBM) or truth.prior != self.prior or "prior" in swept:
             return {}
-        if set(_GAINS) <= set(swept) and truth.alpha < 1:
-            return dict(zip(_GAINS, optimal_gains(truth.alpha, self.prior_gain), strict=True))
-        follows_alpha = not self._given_outright and not {"gains", *_GAINS} & set(swept)
+        if set(GAINS) <= set(swept) and truth.alpha < 1:
+            return dict(zip(GAINS, optimal_gains(truth.alpha, self.prior_gain), strict=True))
+        follows_alpha = not self._given_outright and not {"gains", *GAINS} & set(swept)
         return truth.optimum(truth, swept) if follows_alpha and self.gains == "optimal" else {}
 
     def without_effect(self) -> dict[str, str]:
-        overruled = {"gains": "both gains are given"} if self._given_outright == _GAINS else {}
+        overruled = {"gains": "both gains are given"} if self._given_outright == GAINS else {}
         return super().without_effect() | overruled
 
     def usual_free(self, trials: Trials) -> tuple[str, ...]:
-        return _GAINS if self._given_outright == _GAINS else super().usual_free(trials)
+        return GAINS if self._given_outright == GAINS else super().usual_free(trials)
 
     def free_parameters(
         self, trials: Trials, names: Sequence[str] | None, others: Sequence[Free] = ()
     ) -> tuple[Free, ...]:
-        if names and "alpha" in names and set(_GAINS) <= {*names, *self._given_outright}:
+        if names and "alpha" in names and set(GAINS) <= {*names, *self._given_outright}:
             raise ParameterError("free: alpha has no effect when both gains are given or free")
         return super().free_parameters(trials, names, others)
 
     @property
     def _given_outright(self) -> tuple[str, ...]:
-        return tuple(gain for gain in _GAINS if getattr(self, gain) is not None)
+        return tuple(gain for gain in GAINS if getattr(self, gain) is not None)
 
 
 class AdaptiveIntegrator(SequenceModel):

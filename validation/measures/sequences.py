@@ -1,5 +1,8 @@
 """Measures of models that predict categories."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
 from leakybayes.circuits import Circuit
@@ -8,7 +11,7 @@ from leakybayes.model import Model, RunOptions
 from leakybayes.observers import DBM
 from leakybayes.tasks import ChangePoint
 from leakybayes.trials import Trials, TrialsLike
-from leakybayes.validation.measures.measure import has_exact, measure, rms
+from leakybayes.validation.measures.measure import has_exact, measure
 from leakybayes.validation.measures.run import Run
 
 LEAST_PROBABILITY = 1e-9
@@ -45,22 +48,32 @@ def _has_true_probabilities(run: Run) -> bool:
     return "p_true_0" in run.trials and "p_true_1" in run.trials
 
 
-@measure("RMSE to exact Bayes", best="least", applies=has_exact, truth=lambda run: run.ideal)
+def _rms(errors: np.ndarray) -> Any:
+    """Return the root mean square over trials and categories, for each model of a stack."""
+    rows = errors.reshape(*errors.shape[:-2], -1)
+    return np.sqrt(np.vecdot(rows, rows) / rows.shape[-1])
+
+
+_of_stacks = functools.partial(measure, stacks=True)
+
+
+@_of_stacks("RMSE to exact Bayes", best="least", applies=has_exact, truth=lambda run: run.ideal)
 def rmse_to_exact(run: Run) -> float:
-    return rms(errors_to(run.ideal, run))
+    return _rms(errors_to(run.ideal, run))
 
 
-@measure("Largest error to exact Bayes", best="least", applies=has_exact)
+@_of_stacks("Largest error to exact Bayes", best="least", applies=has_exact)
 def max_error_to_exact(run: Run) -> float:
-    return np.abs(errors_to(run.ideal, run)).max()
+    errors = errors_to(run.ideal, run)
+    return np.abs(errors, out=errors).max(axis=(-2, -1))
 
 
-@measure("RMSE to its formula", best="least", applies=_implements_a_formula)
+@_of_stacks("RMSE to its formula", best="least", applies=_implements_a_formula)
 def rmse_to_formula(run: Run) -> float:
-    return rms(errors_to(run.model.formula(), run))
+    return _rms(errors_to(run.model.formula(), run))
 
 
-@measure(
+@_of_stacks(
     "RMSE to the true probability",
     best="least",
     applies=_has_true_probabilities,
@@ -73,21 +86,22 @@ def rmse_to_true(run: Run) -> float:
         known = [n for n in names if n in run.trials or n in names[:2]]
         return np.column_stack([run.trials.numbers(n) if n in known else never for n in names])
 
-    count = run["prediction"].shape[1]
-    return rms(run["prediction"] - run.share(("p_true", count), true))
+    count = run["prediction"].shape[-1]
+    return _rms(run["prediction"] - run.share(("p_true", count), true))
 
 
-@measure("Log loss", unit="nats a trial", best="least", truth=_knowing_the_task)
+@_of_stacks("Log loss", unit="nats a trial", best="least", truth=_knowing_the_task)
 def log_loss(run: Run) -> float:
-    return -np.log(_given_to_outcome(run).clip(LEAST_PROBABILITY, 1)).mean()
+    return -np.log(_given_to_outcome(run).clip(LEAST_PROBABILITY, 1)).mean(axis=-1)
 
 
-@measure("Fraction of outcomes predicted", best="greatest")
+@_of_stacks("Fraction of outcomes predicted", best="greatest")
 def accuracy(run: Run) -> float:
     """A tie for the likeliest category counts as a fair guess among them."""
-    by_category = np.ascontiguousarray(run["prediction"].T)
+    by_category = np.ascontiguousarray(np.moveaxis(run["prediction"], -1, 0))
     greatest = by_category.max(axis=0)
-    return ((_given_to_outcome(run) == greatest) / (by_category == greatest).sum(axis=0)).mean()
+    tied = (by_category == greatest).sum(axis=0, dtype=np.int32)
+    return ((_given_to_outcome(run) == greatest) / tied).mean(axis=-1)
 
 
 @measure("Slope of predictions on the formula's", applies=lambda run: False)
@@ -100,9 +114,9 @@ def memory(run: Run) -> float:
 
 
 def _given_to_outcome(run: Run) -> np.ndarray:
-    prediction = run["prediction"]
-    outcomes = run.trials.categories("outcome", prediction.shape[1])
-    return prediction[np.arange(outcomes.size), outcomes]
+    *stack, count, categories = run["prediction"].shape
+    places = np.arange(count) * categories + run.trials.categories("outcome", categories)
+    return run["prediction"].reshape(*stack, -1).take(places, axis=-1)
 
 
 #: In the order of a sweep's variables.

@@ -19,14 +19,17 @@ KILLED = f"{FAILED}it killed each worker that ran it; was it out of memory?"
 
 
 class Batcher:
-    """An iterator of jobs for the cells not `done`. `report` may give it more after it ends."""
+    """An iterator of jobs for the cells not `done`. `report` may give it more after it ends.
 
-    def __init__(self, done: np.ndarray, n_metrics: int, width: int) -> None:
+    Jobs come in multiples of the cells that run `together`, unless that would leave workers idle.
+    """
+
+    def __init__(self, done: np.ndarray, n_metrics: int, width: int, together: int = 1) -> None:
         edges = np.flatnonzero(np.diff(np.r_[True, done, True])).tolist()
         self._waiting = collections.deque(map(range, edges[::2], edges[1::2]))
         self._left = int((~done).sum())
         self._n_metrics, self._width = n_metrics, width
-        self._size = 1
+        self._size = self._unit = max(min(together, -(-self._left // width)), 1)
         self._started = time.monotonic()
 
     def __iter__(self) -> Self:
@@ -36,7 +39,7 @@ class Batcher:
         if not self._waiting:
             raise StopIteration
         # Batches shrink near the end, so that the workers finish together.
-        size = max(min(self._size, self._left // (2 * self._width)), 1)
+        size = max(min(self._size, self._left // (2 * self._width)) // self._unit, 1) * self._unit
         span = self._waiting.popleft()
         cells, rest = span[:size], span[size:]
         if rest:
@@ -50,7 +53,8 @@ class Batcher:
             fitting = int(len(batch.cells) * self._seconds() / batch.seconds)
             self._size = max(min(fitting, GROWTH * self._size), 1)
         if rest := job.cells[len(batch.cells) :]:
-            step = -(-len(rest) // PIECES)
+            unit = self._unit if batch.cells else 1
+            step = -(-len(rest) // (PIECES * unit)) * unit
             self._waiting.extendleft(rest[k : k + step] for k in range(0, len(rest), step)[::-1])
             self._left += len(rest)
 

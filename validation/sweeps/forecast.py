@@ -16,6 +16,8 @@ PROBED_CELLS = 12
 PROBE_FOR_SECONDS = 4.0
 #: A probe's trials grow from the first count, by this factor, until they take long enough to time.
 FIRST_TRIALS, GROWTH, LONG_ENOUGH_SECONDS = 50, 8, 0.05
+#: A batch is probed on as many trials as take this long one by one, but no fewer than these.
+BATCH_PROBE_SECONDS, FEWEST_TRIALS = 10.0, 5
 #: Python with NumPy, SciPy, pandas, xarray and Numba loaded.
 PROCESS_BYTES = 300e6
 WORKER_START_SECONDS = 1.5
@@ -68,6 +70,7 @@ def estimate(runner: Runner, results: Results, workers: int) -> Forecast:
     if failure and not costs:
         raise ParameterError(f"every cell that was tried {failure}")
     each, peaks = np.array(costs or [(0.0, 0.0)]).T
+    each *= _share_in_batches(runner, each.mean(), left.size)
     busy = max(min(workers, left.size), 1)
     return Forecast(
         sizes=runner.space.sizes,
@@ -80,6 +83,19 @@ def estimate(runner: Runner, results: Results, workers: int) -> Forecast:
         workers=workers,
         failure=failure,
     )
+
+
+def _share_in_batches(runner: Runner, seconds: float, left: int) -> float:
+    """Return a cell's time in a batch over its time alone, which is about `seconds`."""
+    size = min(runner.batch_size(0), left)
+    if size == 1 or not seconds:
+        return 1.0
+    count = int(runner.n_trials * min(BATCH_PROBE_SECONDS / (size * seconds), 1))
+    short = _shortened(runner, max(count, min(FEWEST_TRIALS, runner.n_trials)))
+    try:
+        return min(_time(short, 0, size) / _time(short, 0), 1.0)
+    except ParameterError:
+        return 1.0
 
 
 def _probe(runner: Runner, cell: int) -> tuple[float, float]:
@@ -111,12 +127,12 @@ def _shortened(runner: Runner, n_trials: int) -> Runner:
     return dataclasses.replace(runner, source=source, n_trials=n_trials)
 
 
-def _time(runner: Runner, cell: int) -> float:
+def _time(runner: Runner, cell: int, count: int = 1) -> float:
     """Time a cell's second run: like most cells of a sweep, it finds the caches filled."""
-    job = Job(range(cell, cell + 1), np.inf)
+    job = Job(range(cell, cell + count), np.inf)
     if (status := runner(job)[1].status[0]).startswith(FAILED):
         raise ParameterError(status)
-    return runner(job)[1].seconds
+    return runner(job)[1].seconds / count
 
 
 def _peak(runner: Runner, cell: int) -> float:

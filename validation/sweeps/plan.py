@@ -137,7 +137,10 @@ class Sweep:
                 recheck(self.runner, results, self.store.folder, workers, executor)
             self.store.create(self.layout)
         if left := int((~results.done).sum()):
-            batcher = Batcher(results.done, len(self.runner.metrics), width(workers, executor))
+            together = dataclasses.replace(self.runner).batch_size(0)
+            batcher = Batcher(
+                results.done, len(self.runner.metrics), width(workers, executor), together
+            )
             finished = run_jobs(
                 dataclasses.replace(self.runner),  # A copy, so that this one stays small to send.
                 batcher,

@@ -1,7 +1,8 @@
 """The cells of a sweep: a grid, Sobol samples, or a grid of them, times the repeats."""
 
+import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -61,6 +62,11 @@ class Axis:
     names: tuple[str, ...]
     dim: str
     values: list[Any]
+
+    @functools.cached_property
+    def numbers(self) -> np.ndarray:
+        """The values as floats, with NaN for any that is not a number."""
+        return np.array([v if type(v) in (int, float) else np.nan for v in self.values], float)
 
     @property
     def of_task(self) -> bool:
@@ -137,6 +143,21 @@ class Space:
             name: axis.values[self.index(cell, axis.dim)]
             for axis in self.axes
             for name in axis.names
+        }
+
+    def span(self, dims: Iterable[str]) -> int:
+        """Return how many cells in a row keep their positions along these dimensions."""
+        strides = [self._strides[dim] for dim in dims if self.sizes[dim] > 1]
+        return min(strides, default=self.n_cells)
+
+    def columns(self, cells: range, names: Collection[str]) -> dict[str, np.ndarray]:
+        """Return the values that these parameters take in some cells, if they are swept."""
+        numbers: Any = np.arange(cells.start, cells.stop)
+        return {
+            name: axis.numbers[self.index(numbers, axis.dim)]
+            for axis in self.axes
+            for name in axis.names
+            if name in names
         }
 
     def landmarks(self) -> Iterator[dict[str, Any]]:
