@@ -98,15 +98,15 @@ class Model(Parameters):
             except Exception as error:
                 yield error
 
-    def batch_size(self, options: RunOptions) -> int:
+    def runs_at_once(self, options: RunOptions) -> int:
         """Return how many models like this one `run_many` should get, to be at its fastest."""
         return 1
 
     def stackable(self) -> Collection[str]:
-        """Name the floats that `run`, `formula` and `exact` also take as arrays, in a `stack`."""
+        """Name the floats that `run`, `formula` and `exact` also take as arrays, in `as_stack`."""
         return ()
 
-    def stack(self, columns: Mapping[str, np.ndarray]) -> Self:
+    def as_stack(self, columns: Mapping[str, np.ndarray]) -> Self:
         """Return many models as one, whose `stackable` parameters are arrays of one length.
 
         Only the least and the greatest values are checked, so all between them must be valid too.

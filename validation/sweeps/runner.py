@@ -120,7 +120,7 @@ class Runner:
         alike = self._alike(cells, [])
         if len(alike) == 1 or self._needs_own_runs(first):
             return cells[:1]
-        return alike[: first.model.batch_size(first.options)]
+        return alike[: first.model.runs_at_once(first.options)]
 
     def _alike(self, cells: range, dims: list[str]) -> range:
         """Return the first cells, which share their trials, seed and place along `dims`."""
@@ -148,7 +148,7 @@ class Runner:
             self._add(cell, run, found)
 
     def _run_stack(self, first: Run, cells: range, found: _Found) -> None:
-        model = first.model.stack(self.space.columns(cells, first.model.stackable()))
+        model = first.model.as_stack(self.space.columns(cells, first.model.stackable()))
         output = model.run(first.trials, first.options)
         if not all(measure.stacks for measure in self.metrics.values()):
             runs = [self._prepared(cell) for cell in cells]
