@@ -11,3 +11,5 @@ from .sequences import DeltaRule as DeltaRule
 from .sequences import SequenceModel as SequenceModel
 from .timing import BLS as BLS
 from .timing import RotationObserver as RotationObserver
+from .timing import TrackingBLS as TrackingBLS
+from .timing import TrackingRotationObserver as TrackingRotationObserver

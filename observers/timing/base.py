@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from leakybayes.errors import ParameterError, TrialsError, UnsupportedError
 from leakybayes.model import Model, Output, RunOptions
+from leakybayes.observers.timing.frame import Frame
 from leakybayes.observers.timing.lapses import LAPSE, Lapses, with_lapses
 from leakybayes.observers.timing.likelihood import Grid, log_densities, measurement_grid
 from leakybayes.observers.timing.noise import REACH, Noise
@@ -77,13 +78,16 @@ class MagnitudeObserver(Model):
         stimuli, (measurement, production) = self.stimuli(trials), self.noises
         measured = measurement.perturb(stimuli, random_stream(options.seed, "measurement"))
         chances = random_stream(options.seed, "lapse").random(len(trials))
+        frame = self.frame(trials)
+        relative = frame.inside(measured)
         estimates, strays = np.empty((2, len(trials)))
         lapsed = chances < self.lapse
         for rows, observer in self.by_subject(trials):
-            estimates[rows] = observer.policy(measured[rows])
+            estimates[rows] = observer.policy(relative[rows])
             if self.lapse:
                 strays[rows] = observer.lapses().quantile(chances[rows] / self.lapse)
             options.advance(rows.stop - rows.start)
+        estimates = frame.outside(estimates)
         responses = production.perturb(estimates, random_stream(options.seed, "production"))
         responses[lapsed] = strays[lapsed]
 
@@ -95,6 +99,10 @@ class MagnitudeObserver(Model):
         elif self.cost is not None:
             output.add("reward", self.cost.reward(responses, stimuli))
         return output
+
+    def frame(self, trials: Trials) -> Frame:
+        """Return where the prior stands on each trial: here, always in its place."""
+        return Frame()
 
     def knowing(self, task: Parameters | None) -> Self:
         """Return this observer with a task's prior and cost for its beliefs.
@@ -166,9 +174,9 @@ class MagnitudeObserver(Model):
         """Return log p(response | stimulus) for each row (Eq 16); NaN for a missed response."""
         trials = Trials.of(trials)
         stimuli, responses = self.stimuli(trials), trials.numbers("response", missing_ok=True)
-        log_p = np.empty(len(trials))
+        log_p, frame = np.empty(len(trials)), self.frame(trials)
         for rows, observer in self.by_subject(trials):
-            log_p[rows] = observer.log_density(responses[rows], stimuli[rows])
+            log_p[rows] = observer._log_density(responses[rows], stimuli[rows], frame.of(rows))
         return (
             log_p if trials.given_positions is None else log_p[np.argsort(trials.given_positions)]
         )
@@ -176,11 +184,19 @@ class MagnitudeObserver(Model):
     def log_density(self, responses: ArrayLike, stimuli: ArrayLike) -> np.ndarray:
         """Return log p(response | stimulus), per ms or per degree, for arrays that broadcast."""
         responses, stimuli = np.broadcast_arrays(np.asarray(responses, float), self._check(stimuli))
-        given = ~np.isnan(responses)
+        return self._log_density(responses, stimuli, Frame())
+
+    def _log_density(self, responses: np.ndarray, stimuli: np.ndarray, frame: Frame) -> np.ndarray:
+        given, relative, stimuli = (
+            ~np.isnan(responses),
+            frame.inside(responses),
+            frame.inside(stimuli),
+        )
         log_p, lapses = np.full(given.shape, np.nan), self.lapses()
         for reach in (REACH, FAR_REACH):
             grid = self._grid(stimuli, reach)
-            rows = log_densities(stimuli[given], responses[given], grid, *self.noises)
+            rows = log_densities(stimuli[given], relative[given], grid, *self.noises)
+            rows[0] -= frame.of(given).log_scale
             log_p[given] = with_lapses(rows, lapses.log_density(responses[given]), self.lapse)[0]
             given = log_p < FAR_LOG_P
             if not given.any():

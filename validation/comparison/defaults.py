@@ -1,16 +1,14 @@
 """The models to compare when the user names none."""
 
-import numpy as np
-
 from leakybayes import observers
 from leakybayes.errors import TrialsError
 from leakybayes.model import Model
-from leakybayes.tasks.sequences.dirichlet import MAX_CATEGORIES
+from leakybayes.observers.sequences.responses import ResponseModel
+from leakybayes.tasks.reading import count_categories
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison.rivals import Entry
 from leakybayes.validation.fitting.baselines import Line
-from leakybayes.validation.fitting.responses import REPORTS
-from leakybayes.validation.fitting.sequences import response_column
+from leakybayes.validation.fitting.responses import MAGNITUDE, RESPONSE_MODELS, response_model
 
 
 def usual_models(
@@ -23,8 +21,12 @@ def usual_models(
     ['DBM', 'EXP', 'DeltaRule', 'FBM']
     """
     trials = Trials.of(trials)
-    if "outcome" in trials and response != "response":
-        return _learners(_uniform_prior(trials, coding), response_column(trials, response))
+    only_magnitudes = MAGNITUDE in trials and not any(name in trials for name in RESPONSE_MODELS)
+    reproduced = response == MAGNITUDE or (
+        only_magnitudes and "stimulus" in trials and not response
+    )
+    if "outcome" in trials and not reproduced:
+        return _learners(_uniform_prior(trials, coding), response_model(trials, response))
     if "stimulus" not in trials:
         raise TrialsError(
             "the trials need a column 'outcome' (a sequence) or 'stimulus' (an interval or a "
@@ -32,9 +34,14 @@ def usual_models(
         )
     if trials.numbers("stimulus").min() <= 0:
         no_prior = (Line(slope=1, wp=0), {"free": ("offset", "sd", "lapse")})
-        return {"RotationObserver": observers.RotationObserver(), "No prior": no_prior}
+        return {
+            "RotationObserver": observers.RotationObserver(),
+            "TrackingRotationObserver": observers.TrackingRotationObserver(),
+            "No prior": no_prior,
+        }
     return {
         "BLS": observers.BLS(),
+        "TrackingBLS": observers.TrackingBLS(),
         "No prior": (Line(slope=1, sd=0), {"free": ("offset", "wp", "lapse")}),
         "Line": Line(sd=0),
         "Line, constant noise": (Line(wp=0), {"free": ("slope", "offset", "sd", "lapse")}),
@@ -49,30 +56,15 @@ def sized_to(model: Model, trials: TrialsLike, coding: str = "outcome") -> Model
 
 
 def _uniform_prior(trials: Trials, coding: str) -> tuple[int, ...]:
-    return (1,) * (2 if coding == "repetition" else _count_categories(trials))
+    return (1,) * (2 if coding == "repetition" else count_categories(trials.table))
 
 
-def _count_categories(trials: Trials) -> int:
-    """Return the number of categories, which must be numbered from 0 with none left out."""
-    labels = trials.table.attrs.get("categories")
-    if labels:
-        return max(len(labels), 2)
-    counts = np.bincount(trials.categories("outcome", MAX_CATEGORIES), minlength=2)
-    if counts.size > 2 and not counts.all():
-        raise TrialsError(
-            f"column 'outcome' goes up to {counts.size - 1} but never holds {counts.argmin()}: "
-            "number the categories from 0, or list them in categories"
-        )
-    return counts.size
-
-
-def _learners(prior: tuple[int, ...], column: str) -> dict[str, Entry]:
+def _learners(prior: tuple[int, ...], response: type[ResponseModel]) -> dict[str, Entry]:
     models: dict[str, Entry] = {
         kind.__name__: kind(prior=prior)
         for kind in (observers.DBM, observers.EXP, observers.DeltaRule, observers.FBM)
     }
-    # In choices and reaction times, the exponent or slope would undo any change of input gain.
-    if column in REPORTS:
+    if response.gain is None:  # Otherwise it would undo any change of input gain.
         gains = {"free": ("recurrent_gain", "input_gain")}
         models["EXP, free gains"] = (observers.EXP(prior=prior), gains)
     return models

@@ -1,10 +1,14 @@
 """A comparison and a recovery, as tables and as sentences."""
 
+import itertools
 import json
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+
+from leakybayes.validation.comparison.baseline import NO_LEARNING
+from leakybayes.validation.fitting.subsets import PERSON
 
 #: A protected exceedance probability from which the group is said to follow one model.
 DECISIVE = 0.95
@@ -12,6 +16,7 @@ DECISIVE = 0.95
 IDENTIFIABLE = 0.8
 
 CRITERIA = {"bic": "BIC", "aic": "AIC", "cross_validation": "cross-validation"}
+_MEAN = "_group_mean"
 
 
 def fitted_rows(comparison: xr.Dataset, name: str) -> np.ndarray:
@@ -19,6 +24,14 @@ def fitted_rows(comparison: xr.Dataset, name: str) -> np.ndarray:
     models = comparison.sizes["model"]
     fitted = comparison["n_trials"].values.reshape(-1, models)[:, 0] > 0
     return comparison[name].values.reshape(-1, models)[fitted]
+
+
+def by_person(comparison: xr.Dataset, name: str) -> np.ndarray:
+    """Return a variable as ``(person, model)``, summed over each person's conditions or runs."""
+    parts = [dim for dim in comparison[name].dims if dim not in (PERSON, "model")]
+    summed = comparison[name].sum(parts, min_count=1) if parts else comparison[name]
+    rows = summed.values.reshape(-1, comparison.sizes["model"])
+    return rows[~np.isnan(rows[:, 0])]
 
 
 def model_table(comparison: xr.Dataset) -> pd.DataFrame:
@@ -30,7 +43,7 @@ def model_table(comparison: xr.Dataset) -> pd.DataFrame:
     for name in ("aic", "bic"):
         total = fitted_rows(comparison, name).sum(axis=0)
         table[f"Δ{name.upper()}"] = total - total.min()
-    winners = fitted_rows(comparison, "log_evidence").argmax(axis=1)
+    winners = by_person(comparison, "log_evidence").argmax(axis=1)
     table["Best for"] = np.bincount(winners, minlength=len(table))
     table["Frequency"] = comparison["frequency"].values
     table["Protected exceedance"] = comparison["protected_exceedance"].values.round(4)
@@ -42,10 +55,25 @@ def parameter_table(comparison: xr.Dataset) -> pd.DataFrame:
     rows = []
     for index, model in enumerate(comparison["model"].values):
         for name in str(comparison["parameters"].values[index]).split():
-            quartiles = np.quantile(fitted_rows(comparison, name)[:, index], [0.5, 0.25, 0.75])
+            quartiles = np.nanquantile(fitted_rows(comparison, name)[:, index], [0.5, 0.25, 0.75])
             rows.append((model, name, *quartiles))
     columns = ["Model", "Parameter", "Median", "Lower quartile", "Upper quartile"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def group_table(result: xr.Dataset) -> pd.DataFrame:
+    """Return the group's mean and SD of each parameter of a hierarchical fit or comparison."""
+    rows = []
+    each = result if "model" in result.dims else result.expand_dims("model")
+    names = [str(name)[: -len(_MEAN)] for name in result if str(name).endswith(_MEAN)]
+    for index, name in itertools.product(range(each.sizes["model"]), names):
+        ends = itertools.product((_MEAN, "_group_sd"), ("", "_low", "_high"))
+        numbers = [each[name + moment + end].values[index] for moment, end in ends]
+        if not np.isnan(numbers[0]):
+            rows.append((each["model"].values[index], name, *numbers))
+    columns = ["Model", "Parameter", "Mean", "Mean low", "Mean high", "SD", "SD low", "SD high"]
+    table = pd.DataFrame(rows, columns=columns)
+    return table if "model" in result.dims else table.drop(columns="Model")
 
 
 def recovery_table(recovery: xr.Dataset) -> pd.DataFrame:
@@ -56,19 +84,46 @@ def recovery_table(recovery: xr.Dataset) -> pd.DataFrame:
 
 def comparison_finding(comparison: xr.Dataset) -> str:
     """Say which model explains the participants, and how many could not be fitted."""
-    statuses = comparison["status"].isel(model=0).values.ravel()
-    lost = sum(status.startswith("not fitted") for status in statuses)
-    return _winner(comparison) + (f" {lost} more could not be fitted." if lost else "")
+    statuses = comparison["status"].isel(model=0)
+    lost = sum(status.startswith("not fitted") for status in statuses.values.ravel())
+    whole = statuses.dims == (PERSON,)
+    parts = " and ".join(str(dim) for dim in statuses.dims if dim != PERSON)
+    sentences = [_winner(comparison)]
+    if not whole:
+        sentences.append(
+            f"Evidence is summed over {parts}"
+            + (" within each participant." if PERSON in statuses.dims else ", as one person's.")
+        )
+    if lost:
+        sentences.append(f"{lost} {'more' if whole else 'of the parts'} could not be fitted.")
+    return " ".join(sentences)
+
+
+def lapse_finding(fits: xr.Dataset) -> str:
+    """Say how many responses one model's fits take for lapses."""
+    lapses, scored = (float(fits[name].sum()) for name in ("n_lapses", "n_trials"))
+    return f"Lapses: an estimated {lapses:,.0f} of {scored:,.0f} responses."
 
 
 def _winner(comparison: xr.Dataset) -> str:
-    table, count = model_table(comparison), len(fitted_rows(comparison, "n_trials"))
+    table, evidence = model_table(comparison), by_person(comparison, "log_evidence")
+    count = len(evidence)
     best, people = table.iloc[0], f"{count} participant{'s' * (count > 1)}"
     if len(table) == 1:
         return f"{best['Model']} was fitted to {people}. No other model was compared with it."
     criterion = CRITERIA[json.loads(comparison.attrs["settings"])["criterion"]]
+    if comparison.attrs["best"] == NO_LEARNING:
+        totals = pd.Series(evidence.sum(axis=0), comparison["model"].values)
+        gaps = totals.drop(NO_LEARNING) - totals[NO_LEARNING]
+        wins = table.set_index("Model")["Best for"][NO_LEARNING]
+        return (
+            f"No model beats no learning. By {criterion}, responses that owe nothing to the trials "
+            f"are the best account of {wins} of {people}. The best of the rest, {gaps.idxmax()}, "
+            f"has a summed log evidence {abs(gaps.max()):,.1f} nats "
+            f"{'higher' if gaps.max() > 0 else 'lower'}."
+        )
     if count == 1:
-        first, second = np.sort(fitted_rows(comparison, "log_evidence")[0])[::-1][:2]
+        first, second = np.sort(evidence[0])[::-1][:2]
         return (
             f"By {criterion}, {best['Model']} explains the one participant best, with a log "
             f"evidence {first - second:,.1f} nats above that of {table['Model'].iloc[1]}."
@@ -87,7 +142,8 @@ def _winner(comparison: xr.Dataset) -> str:
 
 def recovery_finding(recovery: xr.Dataset, best: str) -> str:
     """Say whether these trials could have told the models apart."""
-    names, shares = list(recovery["model"].values), recovery["group_confusion"].values
+    shares = recovery["group_confusion"].values
+    names = list(recovery["selected"].values)
     repeats, doubts = recovery.sizes["repeat"], []
     for index in np.flatnonzero(shares.diagonal() < IDENTIFIABLE):
         others = np.where(np.arange(len(names)) == index, 0, shares[index])
@@ -99,6 +155,6 @@ def recovery_finding(recovery: xr.Dataset, best: str) -> str:
             f"The design could have told: in {studies}, the true model was found in "
             f"{'at least ' * int(shares.diagonal().min() < 1)}{shares.diagonal().min():.0%}."
         )
-    false_wins = np.delete(shares[:, names.index(best)], names.index(best)).max()
+    false_wins = np.delete(shares[:, names.index(best)], names.index(best)).max(initial=0)
     safe = f" No other model was ever taken for {best}." if false_wins == 0 else ""
     return f"The design cannot tell every model apart: in {studies}, {'; '.join(doubts)}.{safe}"

@@ -38,6 +38,7 @@ def cross_validate(
     *,
     folds: int = 6,
     by: str | Sequence[str] | None = None,
+    skip: str | None = None,
     seed: int | None = None,
     workers: int = 1,
     executor: concurrent.futures.Executor | None = None,
@@ -48,7 +49,7 @@ def cross_validate(
 
     A subject's blocks are dealt to the folds in turn. With fewer blocks than folds, each fold is
     one stretch of consecutive trials. A learner still sees the outcomes of held-out trials.
-    `options` are `free`, `response`, `coding`, `bounds`, `simulations` and `engine`, as in `fit`.
+    `options` are those of `fit` that shape the model, such as `free`, `fixed` and `covariates`.
 
     Returns
     -------
@@ -57,7 +58,8 @@ def cross_validate(
     """
     check_folds(folds)
     chosen = candidate(model, seed=resolve_seed(seed), **options)
-    study = Study(trials, by, [chosen], workers=workers, executor=executor, progress=progress)
+    running: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
+    study = Study(trials, by, [chosen], skip=skip, **running)
     results = study.each_group(functools.partial(_one_group, chosen, folds), "Cross-validating")
     study.warn_if_stalled([getattr(result, "converged", True) for result in results])
 

@@ -5,6 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from leakybayes.validation import plots
+from leakybayes.validation.comparison.findings import by_person
 from leakybayes.validation.fitting.plots import panel_grid
 
 MAX_DOTS = 500
@@ -19,9 +20,10 @@ def plot_comparison(result: xr.Dataset) -> plots.StyledFigure:
     """Draw each subject's evidence against the best model's, and the group selection."""
     names, best = result["model"].values, result.attrs["best"]
     places, colours = np.arange(len(names)), [colour_of(i) for i in range(len(names))]
-    evidence = result["log_evidence"] - result["log_evidence"].sel(model=best)
+    evidence = by_person(result, "log_evidence")
+    evidence = evidence - evidence[:, [list(names).index(best)]]
     figure, (left, right) = plots.new_figure(1, 2, height=1.3 + 0.4 * len(names), sharey=True)
-    for place, gaps in enumerate(evidence.values.reshape(-1, len(names)).T):
+    for place, gaps in enumerate(evidence.T):
         if names[place] != best:
             left.plot(
                 gaps,
@@ -45,7 +47,7 @@ def plot_comparison(result: xr.Dataset) -> plots.StyledFigure:
 
 def plot_confusion(result: xr.Dataset) -> plots.StyledFigure:
     """Draw how often each simulated model was selected, for one subject and for the group."""
-    names = [short(name) for name in result["model"].values]
+    names = [short(name) for name in result["selected"].values]
     figure, panels = plots.new_figure(1, 2, height=1.8 + 0.35 * len(names))
     _draw_confusion(panels[0], result["confusion"].values, names, "For one subject")
     _draw_confusion(panels[1], result["group_confusion"].values, names, "For the group")
@@ -82,6 +84,6 @@ def _draw_confusion(axes: Axes, shares: np.ndarray, names: list[str], title: str
         axes.text(column + 0.5, row + 0.5, f"{share:.0%}", ha="center", va="center", color=colour)
     centres = np.arange(len(names)) + 0.5
     axes.set_xticks(centres, names, rotation=25, ha="right")
-    axes.set_yticks(centres, names)
+    axes.set_yticks(centres[: len(shares)], names[: len(shares)])
     axes.invert_yaxis()
     plots.label(axes, "Selected", "Simulated", title)

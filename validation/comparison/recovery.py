@@ -11,12 +11,15 @@ import numpy as np
 import xarray as xr
 
 from leakybayes.errors import ParameterError, TrialsError
+from leakybayes.files import PathLike
 from leakybayes.model import Engine
 from leakybayes.parameters import unknown_name
-from leakybayes.seeds import random_stream, resolve_seed
+from leakybayes.seeds import random_stream
 from leakybayes.trials import Trials, TrialsLike
+from leakybayes.validation.comparison.baseline import with_baseline
 from leakybayes.validation.comparison.rivals import (
     Models,
+    check_shared,
     from_stored,
     likelihoods,
     rivals,
@@ -24,9 +27,12 @@ from leakybayes.validation.comparison.rivals import (
 )
 from leakybayes.validation.comparison.summaries import Recovered, recovery_variables
 from leakybayes.validation.comparison.verb import Criterion, check_criterion, score
-from leakybayes.validation.fitting.candidates import Candidate
+from leakybayes.validation.fitting.candidates import Candidate, as_dict
 from leakybayes.validation.fitting.estimate import estimate
+from leakybayes.validation.fitting.likelihood import stem
 from leakybayes.validation.fitting.participants import stated
+from leakybayes.validation.fitting.responses import MAGNITUDE
+from leakybayes.validation.fitting.store import seed_for
 from leakybayes.validation.fitting.study import Study, rerun_arguments
 from leakybayes.validation.fitting.subsets import Subset
 
@@ -34,7 +40,9 @@ MAX_REPEATS = 10_000
 
 
 class Plan(NamedTuple):
+    #: The models to be fitted. The first `simulated` of them are simulated too.
     candidates: Mapping[str, Candidate]
+    simulated: int
     values: Mapping[str, Any] | None
     repeats: int
     criterion: Criterion
@@ -50,10 +58,15 @@ def recover(
     by: str | Sequence[str] | None = None,
     response: str | None = None,
     coding: str = "outcome",
+    fixed: Mapping[str, float] | None = None,
+    vary: Mapping[str, str] | None = None,
+    covariates: str | Sequence[str] = (),
+    skip: str | None = None,
     criterion: Criterion = "bic",
     folds: int = 6,
     seed: int | None = None,
     engine: Engine = "fast",
+    store: PathLike | None = None,
     workers: int = 1,
     executor: concurrent.futures.Executor | None = None,
     progress: bool = True,
@@ -75,6 +88,7 @@ def recover(
     parameter)``, and their `bias`, `sd`, `correlation` and `coverage` over ``(model, parameter)``.
     ``confusion(model, selected)`` is the share of a model's simulated subjects for whom each model
     won; `group_confusion` is the share of simulated studies whose group selection it won.
+    "No learning" may be selected too.
 
     Examples
     --------
@@ -90,26 +104,35 @@ def recover(
         raise ParameterError(
             f"repeats should be a whole number from 1 to {MAX_REPEATS:,} (got {repeats!r})"
         )
-    seed, trials = resolve_seed(seed), Trials.of(trials)
-    candidates = rivals(models, response=response, coding=coding, seed=seed, engine=engine)
-    chosen = list(candidates.values())
-    study = Study(trials, by, chosen, workers=workers, executor=executor, progress=progress)
-    used_folds = folds if criterion == "cross_validation" else None
-    plan = Plan(candidates, values, repeats, criterion, used_folds)
-    results = study.each_group(functools.partial(_recover_group, plan), "Recovering")
-
-    variables, parameters = recovery_variables(study.layout, results)
-    attrs = study.provenance(
-        "recover",
-        to_stored(candidates),
-        values=values if values is None else dict(values),
-        repeats=repeats,
+    shared = {"fixed": as_dict("fixed", fixed), "vary": as_dict("vary", vary)}
+    named = rivals(
+        models,
         response=response,
-        criterion=criterion,
-        folds=folds,
+        coding=coding,
+        covariates=covariates,
+        seed=seed_for(store, seed),
+        engine=engine,
+        **shared,
     )
-    names = list(candidates)
-    coords = {"repeat": np.arange(repeats), "model": names, "selected": names}
+    running: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
+    study = Study(trials, by, list(named.values()), skip=skip, store=store, **running)
+    groups = [_to_simulate(group, values, response) for group in study.groups]
+    check_shared(named, groups)
+    candidates = with_baseline(named, groups)
+    settings = {
+        "values": values if values is None else dict(values),
+        "repeats": repeats,
+        "response": response,
+        "criterion": criterion,
+        "folds": folds,
+    }
+    used_folds = folds if criterion == "cross_validation" else None
+    plan = Plan(candidates, len(named), values, repeats, criterion, used_folds)
+    results = study.each_group(functools.partial(_recover_group, plan), "Recovering", settings)
+
+    variables, parameters = recovery_variables(study.layout, results, list(candidates))
+    attrs = study.provenance("recover", to_stored(named), **settings, **shared)
+    coords = {"repeat": np.arange(repeats), "model": list(named), "selected": list(candidates)}
     return study.layout.dataset(variables, attrs, parameter=parameters, **coords)
 
 
@@ -118,18 +141,24 @@ def rerun_recovery(result: xr.Dataset, trials: TrialsLike | None = None) -> xr.D
     return recover(from_stored(result), **rerun_arguments(result, trials))
 
 
+def _to_simulate(group: Subset, values: Mapping[str, Any] | None, response: str | None) -> Trials:
+    """Return a group's trials. Those of a planned study gain an empty column of responses."""
+    if values is None or (column := response or MAGNITUDE) in group.trials:
+        return group.trials
+    return Trials(group.trials.table.assign(**{column: np.nan}))
+
+
 def _recover_group(plan: Plan, group: Subset) -> Recovered:
     chosen = list(plan.candidates.values())
-    table, options = group.trials.table, chosen[0].options
-    if plan.values is not None and (column := options.response or "response") not in table:
-        table = table.assign(**{column: np.nan})
-    generators = likelihoods(plan.candidates, Trials(table))
+    options = chosen[0].options
+    trials = _to_simulate(group, plan.values, options.response)
+    table, generators = trials.table, likelihoods(plan.candidates, trials)[: plan.simulated]
     names = list(dict.fromkeys(free.name for one in generators for free in one.parameters))
-    for name in (plan.values or {}).keys() - names:
+    for name in (plan.values or {}).keys() - {*names, *map(stem, names)}:
         raise ParameterError(f"values: {unknown_name('free parameter', name, names)}")
     missed = np.isnan(generators[0].responses) & (plan.values is None)
 
-    found = Recovered.empty(plan.repeats, len(chosen), names)
+    found = Recovered.empty(plan.repeats, plan.simulated, len(chosen), names)
     for model, generator in enumerate(generators):
         if plan.values is None:
             truth = estimate(generator, group.own, intervals="none").values
@@ -154,8 +183,10 @@ def _recover_group(plan: Plan, group: Subset) -> Recovered:
                 failure = error
                 continue
             own = scores.estimates[model]
-            found.recovered[repeat, model, columns] = own.values
-            found.covered[repeat, model, columns] = (own.low <= truth) & (truth <= own.high)
+            kept = [names.index(free.name) for free in own.parameters]
+            true = found.true[repeat, model, kept]
+            found.recovered[repeat, model, kept] = own.values
+            found.covered[repeat, model, kept] = (own.low <= true) & (true <= own.high)
             found.log_evidence[repeat, model] = scores.log_evidence(plan.criterion)
     if np.isnan(found.log_evidence).all():
         raise failure

@@ -61,6 +61,14 @@ def random_effects(log_evidence: npt.ArrayLike) -> Selection:
     return Selection(counts / counts.sum(), exceedance, protected, risk, posterior)
 
 
+def within_people(log_evidence: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sum the rows of each person, who follows one model throughout. Also say where each went."""
+    present, person = np.unique(people, return_inverse=True)
+    summed = np.zeros((present.size, log_evidence.shape[1]))
+    np.add.at(summed, person, log_evidence)
+    return summed, person
+
+
 def _exceedance(counts: np.ndarray) -> np.ndarray:
     """A Dirichlet is normalised gamma variables: integrate over the quantiles of each in turn."""
     found = np.empty(counts.size)

@@ -1,49 +1,56 @@
 """What a recovery found, summed up over simulated subjects."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from leakybayes.errors import TrialsError
-from leakybayes.validation.comparison.selection import random_effects
+from leakybayes.validation.comparison.baseline import winner
+from leakybayes.validation.comparison.selection import random_effects, within_people
 from leakybayes.validation.fitting.layout import Layout
+from leakybayes.validation.fitting.store import storable
 
 
-class Recovered(NamedTuple):
+@storable
+@dataclass(frozen=True)
+class Recovered:
     """One group's simulations, over ``(repeat, generating model, parameter or fitted model)``."""
 
-    parameters: list[str]
+    parameters: Sequence[str]
     true: np.ndarray
     recovered: np.ndarray
     covered: np.ndarray
     log_evidence: np.ndarray
 
     @classmethod
-    def empty(cls, repeats: int, models: int, parameters: list[str]) -> Self:
+    def empty(cls, repeats: int, models: int, fitted: int, parameters: list[str]) -> Self:
         true, recovered, covered = np.full((3, repeats, models, len(parameters)), np.nan)
-        return cls(parameters, true, recovered, covered, np.full((repeats, models, models), np.nan))
+        return cls(parameters, true, recovered, covered, np.full((repeats, models, fitted), np.nan))
 
 
 def recovery_variables(
-    layout: Layout, results: Sequence[Recovered | TrialsError]
+    layout: Layout, results: Sequence[Recovered | TrialsError], selected: list[str]
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the variables of `recover`, and the names along its `parameter` dimension."""
-    example = next(result for result in results if isinstance(result, Recovered))
-    repeats, models, _ = example.true.shape
-    blank = Recovered.empty(repeats, models, example.parameters)
-    cells = {
-        field: np.array([getattr(result, field, getattr(blank, field)) for result in results])
-        for field in Recovered._fields[1:]
-    }
-    evidence = cells.pop("log_evidence")
+    done = {index: result for index, result in enumerate(results) if isinstance(result, Recovered)}
+    repeats, models, _ = next(iter(done.values())).true.shape
+    names = list(dict.fromkeys(name for result in done.values() for name in result.parameters))
+    shape = (len(results), repeats, models)
+    cells = {f: np.full((*shape, len(names)), np.nan) for f in ("true", "recovered", "covered")}
+    evidence = np.full((*shape, len(selected)), np.nan)
+    for index, result in done.items():
+        evidence[index] = result.log_evidence
+        for field, table in cells.items():
+            table[index][..., list(map(names.index, result.parameters))] = getattr(result, field)
     variables: dict[str, Any] = {
         field: layout.spread(values, inner=("repeat", "model", "parameter"))
         for field, values in cells.items()
     }
     variables["log_evidence"] = layout.spread(evidence, inner=("repeat", "model", "selected"))
 
-    measures = np.full((4, models, len(example.parameters)), np.nan)
+    measures = np.full((4, models, len(names)), np.nan)
     for model, parameter in np.ndindex(measures.shape[1:]):
         simulations = np.array([values[..., model, parameter].ravel() for values in cells.values()])
         true, recovered, covered = simulations[:, ~np.isnan(simulations[1])]
@@ -60,17 +67,21 @@ def recovery_variables(
     for name, values in zip(("bias", "sd", "correlation", "coverage"), measures, strict=True):
         variables[name] = (("model", "parameter"), values)
 
-    subject_wins, group_wins = np.zeros((2, models, models))
+    subject_wins, group_wins = np.zeros((2, models, len(selected)))
     for repeat, model in np.ndindex(repeats, models):
-        study = evidence[:, repeat, model]
-        study = study[~np.isnan(study).any(axis=1)]
-        if study.size:
+        fitted = ~np.isnan(evidence[:, repeat, model]).any(axis=1)
+        if fitted.any():
+            study = within_people(evidence[fitted, repeat, model], layout.people()[fitted])[0]
             subject_wins[model] += _wins(study).sum(axis=0)
-            group_wins[model] += _wins(random_effects(study).frequency[None])[0]
-    simulated = repeats * sum(isinstance(result, Recovered) for result in results)
+            frequency = random_effects(study).frequency
+            if (named := winner(study, frequency, selected)) == frequency.argmax():
+                group_wins[model] += _wins(frequency[None])[0]
+            else:
+                group_wins[model, named] += 1
+    simulated = repeats * np.unique(layout.people()[list(done)]).size
     variables["confusion"] = (("model", "selected"), subject_wins / simulated)
     variables["group_confusion"] = (("model", "selected"), group_wins / repeats)
-    return variables, example.parameters
+    return variables, names
 
 
 def _wins(scores: np.ndarray) -> np.ndarray:

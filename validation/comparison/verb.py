@@ -4,42 +4,47 @@ import concurrent.futures
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import xarray as xr
 
 from leakybayes.errors import ParameterError, TrialsError
+from leakybayes.files import PathLike
 from leakybayes.model import Engine
 from leakybayes.parameters import unknown_name
-from leakybayes.seeds import resolve_seed
 from leakybayes.trials import TrialsLike
+from leakybayes.validation.comparison.baseline import winner, with_baseline
 from leakybayes.validation.comparison.folds import assign_folds, check_folds, hold_out
 from leakybayes.validation.comparison.rivals import (
     Models,
+    check_shared,
     from_stored,
     likelihoods,
     rivals,
     to_stored,
 )
-from leakybayes.validation.comparison.selection import random_effects
-from leakybayes.validation.fitting.candidates import Candidate
+from leakybayes.validation.comparison.selection import random_effects, within_people
+from leakybayes.validation.fitting.candidates import Candidate, as_dict
 from leakybayes.validation.fitting.estimate import Estimate, estimate
-from leakybayes.validation.fitting.layout import Layout, Variable, estimate_variables
+from leakybayes.validation.fitting.hierarchy import check_group, fit_together
+from leakybayes.validation.fitting.layout import Layout, Variable, estimate_variables, parameters_of
+from leakybayes.validation.fitting.store import seed_for, storable
 from leakybayes.validation.fitting.study import Study, rerun_arguments
 from leakybayes.validation.fitting.subsets import Subset
 
 Criterion = Literal["bic", "aic", "cross_validation"]
 
 
-class Scores(NamedTuple):
+@storable
+@dataclasses.dataclass(frozen=True)
+class Scores:
     """One group's results, one for each model."""
 
-    estimates: list[Estimate]
-    held_out: list[float]
-    converged: bool
+    estimates: Sequence[Estimate]
+    held_out: Sequence[float]
 
-    def log_evidence(self, criterion: Criterion) -> list[float]:
+    def log_evidence(self, criterion: Criterion) -> Sequence[float]:
         if criterion == "cross_validation":
             return self.held_out
         return [-getattr(fitted, criterion) / 2 for fitted in self.estimates]
@@ -52,10 +57,16 @@ def compare(
     by: str | Sequence[str] | None = None,
     response: str | None = None,
     coding: str = "outcome",
+    fixed: Mapping[str, float] | None = None,
+    vary: Mapping[str, str] | None = None,
+    covariates: str | Sequence[str] = (),
+    skip: str | None = None,
+    hierarchical: bool = False,
     folds: int | None = 6,
     criterion: Criterion = "bic",
     seed: int | None = None,
     engine: Engine = "fast",
+    store: PathLike | None = None,
     workers: int = 1,
     executor: concurrent.futures.Executor | None = None,
     progress: bool = True,
@@ -66,9 +77,14 @@ def compare(
     ----------
     models
         A list of models, or a dict that names them. ``(model, {"free": ...})`` gives one its own
-        `free`, `coding`, `bounds`, `simulations` or `likelihood`.
+        `free`, `coding`, `bounds`, `fixed`, `vary`, `covariates`, `simulations` or `likelihood`.
+        A baseline, "No learning", joins them.
+    fixed, vary
+        As in `fit`, for each model that has the parameter.
+    hierarchical
+        As in `fit`. It changes the estimates; the evidence is still that of each person alone.
     folds
-        Folds of cross-validation by block (see `cross_validate`), or None for none.
+        Folds of cross-validation by block (see `cross_validate`), or 0 for none.
     criterion
         Each subject's log evidence for the group selection: −BIC/2, −AIC/2 or the held-out
         log-likelihood. The other arguments are those of `fit`.
@@ -77,8 +93,9 @@ def compare(
     -------
     Over ``(subject, model)``: all that `fit` returns, `held_out_log_likelihood`, `log_evidence`
     and `posterior`. Over `model`: `n_parameters`, `frequency`, `exceedance` and
-    `protected_exceedance` (see `random_effects`). ``attrs["best"]`` is the most probable model.
-    A subject whom any model cannot fit is left out of all.
+    `protected_exceedance` (see `random_effects`). ``attrs["best"]`` is the most common model if it
+    beats the baseline, and else "No learning". Where `by` splits a subject's trials, their evidence
+    is summed. A subject whom any model cannot fit is left out of all.
 
     Examples
     --------
@@ -91,39 +108,55 @@ def compare(
     'EXP'
     """
     check_criterion(criterion, folds)
-    seed = resolve_seed(seed)
-    candidates = rivals(models, response=response, coding=coding, seed=seed, engine=engine)
-    names, chosen = list(candidates), list(candidates.values())
-    study = Study(trials, by, chosen, workers=workers, executor=executor, progress=progress)
-    results = study.each_group(functools.partial(score, candidates, folds), "Comparing")
-    study.warn_if_stalled([getattr(result, "converged", True) for result in results])
+    shared = {"fixed": as_dict("fixed", fixed), "vary": as_dict("vary", vary)}
+    named = rivals(
+        models,
+        response=response,
+        coding=coding,
+        covariates=covariates,
+        seed=seed_for(store, seed),
+        engine=engine,
+        **shared,
+    )
+    running: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
+    study = Study(trials, by, list(named.values()), skip=skip, store=store, **running)
+    if hierarchical:
+        check_group(study)
+    groups = [group.trials for group in study.groups]
+    check_shared(named, groups)
+    candidates = with_baseline(named, groups)
+    work = functools.partial(score, candidates, folds, only=-1 if hierarchical else None)
+    results = study.each_group(work, "Comparing", ("compare", folds, hierarchical))
 
-    layout, scored = study.layout, [r for r in results if isinstance(r, Scores)]
-    log_evidence = np.array([result.log_evidence(criterion) for result in scored])
-    selection = random_effects(log_evidence)
+    fits = [
+        [result.estimates[index] if isinstance(result, Scores) else result for result in results]
+        for index in range(len(candidates))
+    ]
+    populations: list[dict[str, Variable]] = [{} for _ in fits]
+    for index, chosen in enumerate(named.values() if hierarchical else ()):
+        fits[index], populations[index] = fit_together(study, chosen, fits[index])
+    each = zip(*fits, strict=True)
+    study.warn_if_stalled([all(getattr(fit, "converged", True) for fit in own) for own in each])
 
-    def by_model(rows: Any) -> Variable:
-        cells = np.full((len(results), len(names)), np.nan)
-        cells[[isinstance(result, Scores) for result in results]] = rows
-        return layout.spread(cells, inner=("model",))
-
-    variables: dict[str, Any] = _side_by_side(layout, results, len(names))
-    if folds is not None:
-        variables["held_out_log_likelihood"] = by_model([result.held_out for result in scored])
-    examples = scored[0].estimates
-    variables |= {
-        "log_evidence": by_model(log_evidence),
-        "posterior": by_model(selection.posterior),
-        "n_parameters": ("model", [len(fitted.parameters) for fitted in examples]),
-        "parameters": ("model", [" ".join(fitted.named()) for fitted in examples]),
-        "frequency": ("model", selection.frequency),
-        "exceedance": ("model", selection.exceedance),
-        "protected_exceedance": ("model", selection.protected_exceedance),
+    layout, names = study.layout, list(candidates)
+    variables: dict[str, Any] = _side_by_side(
+        [
+            estimate_variables(layout, own) | more
+            for own, more in zip(fits, populations, strict=True)
+        ]
+    )
+    verdict, about = _select(layout, results, names, criterion)
+    parameters = [parameters_of(own) for own in fits]
+    variables |= verdict | {
+        "n_parameters": ("model", list(map(len, parameters))),
+        "parameters": ("model", list(map(" ".join, parameters))),
     }
-    settings = {"response": examples[0].column, "folds": folds, "criterion": criterion}
-    attrs = study.provenance("compare", to_stored(candidates), **settings)
-    attrs |= {"best": names[selection.frequency.argmax()], "omnibus_risk": selection.omnibus_risk}
-    return layout.dataset(variables, attrs, model=names)
+    column = next(fit.column for fit in fits[0] if isinstance(fit, Estimate))
+    settings = {"response": column, "folds": folds, "criterion": criterion}
+    attrs = study.provenance(
+        "compare", to_stored(named), hierarchical=hierarchical, **settings, **shared
+    )
+    return layout.dataset(variables, attrs | about, model=names)
 
 
 def rerun_comparison(result: xr.Dataset, trials: TrialsLike | None = None) -> xr.Dataset:
@@ -134,7 +167,7 @@ def rerun_comparison(result: xr.Dataset, trials: TrialsLike | None = None) -> xr
 def check_criterion(criterion: str, folds: int | None) -> None:
     if criterion not in get_args(Criterion):
         raise ParameterError(unknown_name("criterion", criterion, get_args(Criterion)))
-    if folds is not None or criterion == "cross_validation":
+    if folds or criterion == "cross_validation":
         check_folds(folds)  # type: ignore[arg-type]
 
 
@@ -150,24 +183,42 @@ def score(
         estimate(likelihood, group.own, intervals="curvature" if only in (None, i) else "none")
         for i, likelihood in enumerate(found)
     ]
-    held = [] if folds is None else [hold_out(one, assign_folds(group, folds)) for one in found]
+    held = [] if not folds else [hold_out(one, assign_folds(group, folds)) for one in found]
     for index, part in enumerate(held):
         if not part.converged:
             estimates[index] = dataclasses.replace(estimates[index], converged=False)
-    converged = all(fitted.converged for fitted in estimates)
-    return Scores(estimates, [float(np.nansum(part.log_likelihood)) for part in held], converged)
+    return Scores(estimates, [float(np.nansum(part.log_likelihood)) for part in held])
 
 
-def _side_by_side(
-    layout: Layout, results: Sequence[Scores | TrialsError], count: int
-) -> dict[str, Variable]:
+def _select(
+    layout: Layout, results: Sequence[Scores | TrialsError], names: list[str], criterion: Criterion
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the variables and the attributes of the group selection, which counts people."""
+    fitted = np.array([isinstance(result, Scores) for result in results])
+    scored = [result for result in results if isinstance(result, Scores)]
+    log_evidence = np.array([result.log_evidence(criterion) for result in scored])
+    summed, person = within_people(log_evidence, layout.people()[fitted])
+    selection = random_effects(summed)
+
+    def by_model(rows: Any) -> Variable:
+        cells = np.full((len(results), len(names)), np.nan)
+        cells[fitted] = rows
+        return layout.spread(cells, inner=("model",))
+
+    held_out = [result.held_out for result in scored]
+    variables = {"held_out_log_likelihood": by_model(held_out)} if held_out[0] else {}
+    best = names[winner(summed, selection.frequency, names)]
+    return variables | {
+        "log_evidence": by_model(log_evidence),
+        "posterior": by_model(selection.posterior[person]),
+        "frequency": ("model", selection.frequency),
+        "exceedance": ("model", selection.exceedance),
+        "protected_exceedance": ("model", selection.protected_exceedance),
+    }, {"best": best, "omnibus_risk": selection.omnibus_risk}
+
+
+def _side_by_side(fits: Sequence[Mapping[str, Variable]]) -> dict[str, Variable]:
     """Stack what `fit` gives for each model; a parameter that a model lacks is NaN."""
-    fits = [
-        estimate_variables(
-            layout, [r.estimates[i] if isinstance(r, Scores) else r for r in results]
-        )
-        for i in range(count)
-    ]
     shared = [name for name in fits[0] if all(name in fitted for fitted in fits)]
     every: dict[str, Variable] = {}
     for name, variable in (item for fitted in fits for item in fitted.items()):

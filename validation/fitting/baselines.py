@@ -17,6 +17,8 @@ from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
 class GaussianResponses(Likelihood):
     """Responses that are Gaussian but for lapses. A subclass gives their mean and SD."""
 
+    reproduces = True
+
     def __init__(self, model: Model, trials: Trials, options: FitOptions) -> None:
         if options.response not in (None, "response") or options.coding != "outcome":
             raise ParameterError(
@@ -59,8 +61,13 @@ class LineLikelihood(GaussianResponses):
         mean = named["slope"] * self.stimuli + named["offset"]
         return mean, np.hypot(named["sd"], named["wp"] * mean), named["lapse"]
 
+    def lapse_rate(self, values: np.ndarray) -> float:
+        return self.distribution(values)[2]
+
     def starts(self, use: np.ndarray) -> np.ndarray:
-        errors = (self.responses - self.stimuli)[use]
-        guess = {"slope": 1.0, "offset": 0.0, "wp": 0.25, "lapse": LAPSE.starts[0]}
-        guess["sd"] = 1.5 * np.median(np.abs(errors))
+        free_names = {free.name for free in self.parameters}
+        guess = {"slope": 1.0 if "slope" in free_names else self.fixed["slope"], "wp": 0.25}
+        errors = (self.responses - guess["slope"] * self.stimuli)[use]
+        guess["offset"] = np.median(errors) if free_names & {"offset", "slope"} == {"offset"} else 0
+        guess |= {"sd": 1.5 * np.median(np.abs(errors - guess["offset"])), "lapse": LAPSE.starts[0]}
         return np.array([[guess[free.name] for free in self.parameters]])

@@ -83,14 +83,14 @@ class SequenceCircuitLikelihood(Simulated, SequenceLikelihood):
     def __init__(self, model: SequenceModel, trials: Trials, options: FitOptions) -> None:
         SequenceLikelihood.__init__(self, model, trials, options)
         own = self.parameters[: self.split]
-        self.build(own, self.fresh_belief, trials, options)
+        self.build(own, self.fresh_prediction, trials, options)
         middle = np.array([free.starts[len(free.starts) // 2] for free in own])
         self.noisy = not np.array_equal(self.single_run(middle, 0), self.single_run(middle, 1))
 
-    def belief(self, values: np.ndarray) -> np.ndarray:
-        return self.lattice.mean(values, self.without) if self.noisy else super().belief(values)
+    def prediction(self, values: np.ndarray) -> np.ndarray:
+        return self.lattice.mean(values, self.without) if self.noisy else super().prediction(values)
 
-    def rough_belief(self, values: np.ndarray) -> np.ndarray:
+    def rough_prediction(self, values: np.ndarray) -> np.ndarray:
         return self.single_run(values)
 
     def starts(self, use: np.ndarray) -> np.ndarray:
@@ -98,11 +98,17 @@ class SequenceCircuitLikelihood(Simulated, SequenceLikelihood):
         return starts[:1] if self.noisy else starts  # Noise makes false peaks.
 
     def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        belief = self.fresh_belief(values, int(rng.integers(2**SEED_BITS)))
+        prediction = self.fresh_prediction(values, int(rng.integers(2**SEED_BITS)))
+        belief = self.response_model.read(prediction)
         return self.response_model.draw(belief, values[self.split :], rng)
 
     def jackknife(self) -> list[Likelihood]:
         return super().jackknife() if self.noisy else [self]
+
+    def _leaving_out(self, run: int) -> Self:
+        twin = super()._leaving_out(run)
+        twin._beliefs = {}
+        return twin
 
 
 class TimingCircuitLikelihood(Simulated, GaussianResponses):
@@ -112,12 +118,14 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
     Both are free by default, beside the circuit's usual parameters.
     """
 
+    unit = "ms"
+
     def __init__(self, model: Model, trials: Trials, options: FitOptions) -> None:
         GaussianResponses.__init__(self, model, trials, options)
         trials.require(self.stimuli > 0, "stimulus", "an interval above 0 ms")
         self.model, self.trials, self.options = model, trials, options
         size = float(self.stimuli.mean())
-        self.offset = Free("offset", -2 * size, 2 * size, (0.0,), unit="ms")
+        self.offset = Free("offset", -2 * size, 2 * size, (0.0,), unit=self.unit)
         after = (self.offset, LAPSE)
         added = after[1:] if model.shifts_responses else after
         usual = (*model.usual_free(trials), *(free.name for free in added))
@@ -156,7 +164,7 @@ class TimingCircuitLikelihood(Simulated, GaussianResponses):
     def _offset_and_lapse(self, values: np.ndarray) -> tuple[float, float]:
         after = list(zip(self.parameters, values, strict=True))[len(self.lattice.parameters) :]
         named = {free.name: value for free, value in after}
-        return named.get("offset", 0.0), named.get("lapse", 0.0)
+        return named.get(self.offset.name, 0.0), named.get(LAPSE.name, 0.0)
 
     def _after_circuit(
         self, moments: np.ndarray, values: np.ndarray

@@ -1,18 +1,26 @@
 """The maximum-likelihood estimate for one group of trials."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from leakybayes.errors import TrialsError
 from leakybayes.search import Free
 from leakybayes.validation.fitting.climb import climb
-from leakybayes.validation.fitting.intervals import Method, interval_ends
-from leakybayes.validation.fitting.likelihood import Likelihood
-from leakybayes.validation.fitting.surface import Surface
+from leakybayes.validation.fitting.intervals import Method, Z, interval_ends
+from leakybayes.validation.fitting.likelihood import Likelihood, stem
+from leakybayes.validation.fitting.store import storable
+from leakybayes.validation.fitting.surface import Point, Surface
+from leakybayes.validation.fitting.tied import Tied
+
+#: A fit needs this many more trials than it has free parameters.
+SPARE_TRIALS = 2
 
 
+@storable
 @dataclass(frozen=True)
 class Estimate:
     """Values, interval ends and flags, each in the order of `parameters`."""
@@ -26,6 +34,10 @@ class Estimate:
     log_likelihood: float
     converged: bool
     n_trials: int
+    #: The parameters that count in AIC and BIC.
+    n_free: int
+    #: How many of the trials are expected to be lapses.
+    n_lapses: float
     faults: tuple[str, ...]
     #: For a simulated likelihood, how far another seed would move each value (an SD); then the
     #: same for the log-likelihood.
@@ -33,11 +45,11 @@ class Estimate:
 
     @property
     def aic(self) -> float:
-        return 2 * len(self.parameters) - 2 * self.log_likelihood
+        return 2 * self.n_free - 2 * self.log_likelihood
 
     @property
     def bic(self) -> float:
-        return len(self.parameters) * math.log(self.n_trials) - 2 * self.log_likelihood
+        return self.n_free * math.log(self.n_trials) - 2 * self.log_likelihood
 
     def named(self) -> dict[str, float]:
         """Return the values by name."""
@@ -54,6 +66,30 @@ def estimate(
     """Fit the answered rows where `use` is true, climbing from each start and keeping the best."""
     answered = ~np.isnan(likelihood.responses)
     use = answered if use is None else use & answered
+    if not likelihood.simpler:
+        return _highest_peak(likelihood, use, intervals, starts)
+    names = [free.name for free in likelihood.parameters]
+    held = [tuple(name for name in names if stem(name) in stems) for stems in likelihood.simpler]
+    held = sorted({(), *held}, key=lambda some: (-len(some), some))
+    feasible = [some for some in held if len(names) - len(some) + SPARE_TRIALS <= use.sum()]
+    found = [_without(likelihood, some, use) for some in feasible or held]
+    return min(found, key=lambda fitted: fitted.bic)
+
+
+def _without(likelihood: Likelihood, held: tuple[str, ...], use: np.ndarray) -> Estimate:
+    """Fit with these parameters at 0, and give no intervals."""
+    found = _highest_peak(Tied(likelihood, dict.fromkeys(held, 0.0), {}), use, "none", None)
+    moving = [free.name not in held for free in likelihood.parameters]
+    values, at_bound = np.zeros(len(moving)), np.zeros(len(moving), dtype=bool)
+    values[moving], at_bound[moving] = found.values, found.at_bound
+    ends = np.full(len(moving), np.nan)
+    whole: dict[str, Any] = {"values": values, "low": ends, "high": ends, "at_bound": at_bound}
+    return dataclasses.replace(found, parameters=likelihood.parameters, **whole)
+
+
+def _highest_peak(
+    likelihood: Likelihood, use: np.ndarray, intervals: Method, starts: np.ndarray | None
+) -> Estimate:
     _require_evidence(likelihood, likelihood.responses[use])
     surface = Surface(likelihood, use)
     with np.errstate(all="ignore"):  # The search may step where the data are impossible.
@@ -65,20 +101,29 @@ def estimate(
         low, high = interval_ends(surface, peak, intervals)
         errors = _simulation_errors(likelihood, use, peak.position)
     values = surface.values(peak.position)
-    usual = np.array([free.low_is_usual for free in likelihood.parameters], bool) & (values == 0)
     return Estimate(
         parameters=likelihood.parameters,
         column=likelihood.column,
         values=values,
         low=surface.values(low),
         high=surface.values(high),
-        at_bound=((peak.position <= surface.low) & ~usual) | (peak.position >= surface.high),
+        at_bound=_at_bound(surface, peak),
         log_likelihood=peak.height,
         converged=converged,
         n_trials=int(use.sum()),
+        n_free=len(values),
+        n_lapses=float(np.sum(use * likelihood.lapse_rate(values))),
         faults=tuple(likelihood.faults(values)),
         simulation_errors=errors,
     )
+
+
+def _at_bound(surface: Surface, peak: Point) -> np.ndarray:
+    """Flag the parameters at a bound. A rate such as `lapse` may be 0, or high by chance."""
+    rates = np.array([free.low_is_usual for free in surface.parameters], dtype=bool)
+    pressing = peak.gradient > Z * np.sqrt(np.einsum("ij,ij->j", peak.scores, peak.scores))
+    low, high = peak.position <= surface.low, peak.position >= surface.high
+    return (low & ~(rates & (surface.low == 0))) | (high & (pressing | ~rates))
 
 
 def _simulation_errors(
@@ -94,7 +139,7 @@ def _simulation_errors(
 
 
 def _require_evidence(likelihood: Likelihood, responses: np.ndarray) -> None:
-    count, needed = len(likelihood.parameters), len(likelihood.parameters) + 2
+    count, needed = len(likelihood.parameters), len(likelihood.parameters) + SPARE_TRIALS
     if responses.size < needed:
         raise TrialsError(
             f"too few trials: {responses.size} with a {likelihood.column!r}, "

@@ -9,9 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import ParameterError, TrialsError
+from leakybayes.search import Free
 from leakybayes.simulation import storable
 from leakybayes.validation.fitting.estimate import Estimate
-from leakybayes.validation.fitting.subsets import Subset
+from leakybayes.validation.fitting.likelihood import stem
+from leakybayes.validation.fitting.subsets import PERSON, Subset
 
 MAX_CELLS = 1_000_000
 SIMULATION_ERROR = "_simulation_error"
@@ -23,7 +25,7 @@ class Layout:
     """One dimension for each grouping column. Combinations with no trials are left empty."""
 
     def __init__(self, by: tuple[str, ...], groups: Sequence[Subset]) -> None:
-        self.dims = by or ("subject",)
+        self.dims = by or (PERSON,)
         self.coords: dict[str, np.ndarray] = {}
         places = []
         for dim, labels in zip(
@@ -48,6 +50,12 @@ class Layout:
             raise ParameterError(f"by: the result has its own {column!r}; rename that column")
         return xr.Dataset(variables, self.coords | coords, attrs)
 
+    def people(self) -> np.ndarray:
+        """Number the person of each group. Without `subject`, all groups count as one person's."""
+        if PERSON not in self.dims:
+            return np.zeros(len(self.places[0]), dtype=int)
+        return np.array(self.places[self.dims.index(PERSON)])
+
     def spread(
         self, cells: Any, empty: Any = np.nan, inner: tuple[str, ...] = (), unit: str = ""
     ) -> Variable:
@@ -58,34 +66,46 @@ class Layout:
         return (*self.dims, *inner), grid, {"units": unit} if unit else {}
 
 
+def parameters_of(results: Sequence[Estimate | TrialsError]) -> dict[str, Free]:
+    """Return every parameter that was fitted. A subject lacks those of conditions not met."""
+    found = {f.name: f for result in results for f in getattr(result, "parameters", ())}
+    stems = [stem(name) for name in found]
+    return {name: found[name] for name in sorted(found, key=lambda name: stems.index(stem(name)))}
+
+
 def estimate_variables(
     layout: Layout, results: Sequence[Estimate | TrialsError]
 ) -> dict[str, Variable]:
     """Return each parameter with its interval, then the measures of fit and the flags."""
-    example = next(result for result in results if isinstance(result, Estimate))
-    size = len(example.parameters)
+    fitted = [result for result in results if isinstance(result, Estimate)]
+    parameters = parameters_of(fitted)
+    places = {name: index for index, name in enumerate(parameters)}
 
     def gather(field: str, empty: Any) -> Any:
         return [getattr(result, field, empty) for result in results]
 
-    ends = {"": "values", "_low": "low", "_high": "high"}
-    tables = {suffix: np.array(gather(field, [np.nan] * size)) for suffix, field in ends.items()}
-    if example.simulation_errors is not None:
-        tables[SIMULATION_ERROR] = np.array(gather("simulation_errors", [np.nan] * (size + 1)))
+    fields = {"": "values", "_low": "low", "_high": "high"}
+    if simulated := fitted[0].simulation_errors is not None:
+        fields[SIMULATION_ERROR] = "simulation_errors"
+    table = np.full((len(fields), len(places), len(results)), np.nan)
+    for index, result in enumerate(results):
+        if isinstance(result, Estimate):
+            own = [places[free.name] for free in result.parameters]
+            table[:, own, index] = [getattr(result, f)[: len(own)] for f in fields.values()]
     variables = {
-        free.name + suffix: layout.spread(table[:, index], unit=free.unit)
-        for index, free in enumerate(example.parameters)
-        for suffix, table in tables.items()
+        name + suffix: layout.spread(table[kind, places[name]], unit=free.unit)
+        for name, free in parameters.items()
+        for kind, suffix in enumerate(fields)
     }
     variables["log_likelihood"] = layout.spread(gather("log_likelihood", np.nan))
-    if SIMULATION_ERROR in tables:
-        variables["log_likelihood" + SIMULATION_ERROR] = layout.spread(
-            tables[SIMULATION_ERROR][:, -1]
-        )
+    if simulated:
+        errors = [each[-1] for each in gather("simulation_errors", [np.nan])]
+        variables["log_likelihood" + SIMULATION_ERROR] = layout.spread(errors)
     return variables | {
         "aic": layout.spread(gather("aic", np.nan)),
         "bic": layout.spread(gather("bic", np.nan)),
         "n_trials": layout.spread(gather("n_trials", 0), 0),
+        "n_lapses": layout.spread(gather("n_lapses", np.nan)),
         "converged": layout.spread(gather("converged", False), False),
         "at_bound": layout.spread([np.any(flags) for flags in gather("at_bound", False)], False),
         "status": layout.spread([status(result) for result in results], "no trials"),

@@ -2,7 +2,6 @@
 
 import abc
 import itertools
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -10,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from leakybayes.model import Engine, Model
+from leakybayes.observers.timing.lapses import LAPSE
 from leakybayes.search import Free
 from leakybayes.trials import Trials
 
@@ -26,6 +26,10 @@ class FitOptions:
     response: str | None = None
     coding: str = "outcome"
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    covariates: tuple[str, ...] = ()
+    #: Parameters held at a value, and those fitted apart for each label of a column.
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    vary: Mapping[str, str] = field(default_factory=dict)
     simulations: int | None = None
     seed: int = 0
     engine: Engine = "fast"
@@ -42,11 +46,20 @@ class Likelihood(abc.ABC):
 
     #: Whether a response depends on earlier trials, so that no sequence may be cut.
     learns: ClassVar[bool] = False
+    #: Whether the response reproduces the stimulus, which angles that wrap would defeat.
+    reproduces: ClassVar[bool] = False
+    #: Whether it uses ``options.covariates``. Otherwise they are refused.
+    takes_covariates: ClassVar[bool] = False
 
     parameters: tuple[Free, ...]
     #: The column explained, and its values: NaN where the person did not respond.
     column: str
     responses: np.ndarray
+    unit: str = ""
+    #: Parameters that a simulation leaves at 0, unless it is given a value.
+    optional: tuple[str, ...] = ()
+    #: Sets of parameters that a fit leaves at 0, unless BIC favours freeing them.
+    simpler: tuple[tuple[str, ...], ...] = ()
 
     @abc.abstractmethod
     def __init__(self, model: Model, trials: Trials, options: FitOptions) -> None: ...
@@ -77,6 +90,19 @@ class Likelihood(abc.ABC):
         """Return ``(trial, category)`` probabilities if the responses are choices."""
         return None
 
+    def lapse_rate(self, values: np.ndarray) -> float | np.ndarray:
+        """Return the share of responses that ignore the trial, for all rows or for each."""
+        pairs = zip(self.parameters, values, strict=True)
+        return next((value for free, value in pairs if free.name == LAPSE.name), 0.0)
+
+    def usual_bounds(self) -> dict[str, tuple[float, float]]:
+        """Return the ranges that a fit keeps to, unless it is given others."""
+        return {}
+
+    def idle(self) -> dict[str, float]:
+        """Return the parameters that have no effect here, each with the value to hold it at."""
+        return {}
+
     def faults(self, values: np.ndarray) -> list[str]:
         """Return why the model cannot be trusted at these values, for the fit's `status`."""
         return []
@@ -98,6 +124,6 @@ def grid_peaks(heights: np.ndarray) -> np.ndarray:
     return found[np.argsort(-heights.ravel()[found], kind="stable")][:MAX_PEAKS]
 
 
-def normal_log_density(errors: np.ndarray, sd: float) -> np.ndarray:
-    """Return log N(errors; 0, sd²)."""
-    return errors * errors * (-0.5 / sd**2) - math.log(sd * math.sqrt(2 * math.pi))
+def stem(name: str) -> str:
+    """Return a parameter's name without its condition or category: ``wm`` for ``wm[short]``."""
+    return name.partition("[")[0]

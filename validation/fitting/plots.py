@@ -13,7 +13,7 @@ MAX_NAMED = 16
 
 def plot_fit(result: xr.Dataset) -> plots.StyledFigure:
     """Draw one panel for each parameter, with the subjects in the order of the result."""
-    names = [str(name) for name in result.data_vars if f"{name}_low" in result]
+    names = [str(name) for name, data in result.items() if f"{name}_low" in result and data.ndim]
     names = [name for name in names if result[name].notnull().any()]
     if not names:
         raise ParameterError("this fit has no free parameter to draw")

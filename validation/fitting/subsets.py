@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from leakybayes.trials import RESTART_COLUMNS, Trials
+from leakybayes.trials import RESTART_COLUMNS, Trials, TrialsLike
 
 #: The label of the one group when trials are not split.
 EVERYONE = "all"
+PERSON = "subject"
 
 
 @dataclass(frozen=True)
 class Subset:
-    """The trials fitted together. A learner also sees rows that are not `own`."""
+    """The trials fitted together. A learner also sees rows that are not `own`, or are skipped."""
 
     labels: tuple[Hashable, ...]
     trials: Trials
@@ -23,10 +24,17 @@ class Subset:
     positions: np.ndarray
 
 
+def as_table(trials: TrialsLike) -> pd.DataFrame:
+    """Return the trials as a DataFrame, in the order given."""
+    trials = Trials.of(trials)
+    moved = trials.given_positions
+    return trials.table if moved is None else trials.table.take(np.argsort(moved))
+
+
 def grouping(trials: Trials, by: str | Sequence[str] | None) -> tuple[str, ...]:
     """Return the columns that split the trials: by default `subject`, if there is one."""
     if by is None:
-        return ("subject",) if "subject" in trials else ()
+        return (PERSON,) if PERSON in trials else ()
     return (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
 
 

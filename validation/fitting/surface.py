@@ -48,6 +48,11 @@ class Surface:
             scores = scores[self.rows] * slopes
         return Point(position, height, np.ones(len(scores)) @ scores, scores)
 
+    def scores_by_value(self, values: np.ndarray) -> np.ndarray:
+        """Return d log p / d value, ``(trial, parameter)``."""
+        position = self.position(values)
+        return self.at(position).scores / self._values_and_slopes(position)[1]
+
     def _differences(self, position: np.ndarray, terms: np.ndarray) -> np.ndarray:
         scores = np.empty((position.size, terms.size))
         for index, start in enumerate(position):

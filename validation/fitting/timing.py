@@ -1,5 +1,6 @@
 """The likelihood of reproduced intervals or rotations under an ideal observer."""
 
+import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -32,17 +33,21 @@ class _Part(NamedTuple):
     span: tuple[float, float]
     policy: Policy
     lapse_log_density: np.ndarray
+    #: Stimuli and responses are given from inside the prior's frame, which has this log scale.
+    log_scale: np.ndarray | float
 
 
 class TimingLikelihood(Likelihood):
     """Free by default: both noises, `offset` and `lapse`. On request: `prior.mean`, `prior.sd`."""
+
+    reproduces = True
 
     def __init__(self, model: MagnitudeObserver, trials: Trials, options: FitOptions) -> None:
         if options.response not in (None, "response") or options.coding != "outcome":
             raise ParameterError(
                 f"{type(model).__name__} explains the column 'response', and takes no coding"
             )
-        self.model, self.trials = model, trials
+        self.model, self.trials, self.unit = model, trials, model.unit
         self.column, self.responses = "response", trials.numbers("response", missing_ok=True)
         self.stimuli = model.stimuli(trials)
         answers = np.abs(self.responses[~np.isnan(self.responses)])
@@ -52,6 +57,7 @@ class TimingLikelihood(Likelihood):
         self.usual = MagnitudeObserver.usual_free(model, trials)
         names = model.usual_free(trials) if options.free is None else options.free
         self.parameters = choose(model.searches(trials), names, type(model).__name__)
+        self._priors = self._settle(model)
         self._parts = self._split(model)
 
     def log_likelihoods(self, values: np.ndarray) -> np.ndarray:
@@ -65,9 +71,11 @@ class TimingLikelihood(Likelihood):
             if name in self.usual:
                 scores[index] = rows[1 + self.usual.index(name)]
             else:
-                step = PRIOR_STEP * (self.parameters[index].high - self.parameters[index].low)
-                below, above = (self._evaluate(named | {name: value + s})[0] for s in (-step, step))
-                scores[index] = (above - below) / (2 * step)
+                free = self.parameters[index]
+                step = PRIOR_STEP * (free.high - free.low)
+                ends = max(value - step, free.low), min(value + step, free.high)
+                below, above = (self._evaluate(named | {name: end})[0] for end in ends)
+                scores[index] = (above - below) / (ends[1] - ends[0])
         return rows[0], scores.T
 
     def starts(self, use: np.ndarray) -> np.ndarray:
@@ -78,11 +86,19 @@ class TimingLikelihood(Likelihood):
         if not self.model.scalar and not isinstance(self.model.prior, Gaussian):
             # The policy is then curved, and either noise may explain the scatter alone.
             guesses += [guess | {name: guess[name] / 5} for name in self.model.noise_names]
-        return np.array([[each[free.name] for free in self.parameters] for each in guesses])
+        return np.array([self._scanned(each, use) for each in guesses])
 
     def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         options = RunOptions(seed=int(rng.integers(2**SEED_BITS)))
         return self.model.replace(**self._named(values)).run(self.trials, options)["response"]
+
+    def _scanned(self, guess: Mapping[str, float], use: np.ndarray) -> np.ndarray:
+        """Complete a guess with the best of the `starts` of each parameter that it lacks."""
+        axes = [(guess[f.name],) if f.name in guess else f.starts for f in self.parameters]
+        points = np.array(list(itertools.product(*axes)))
+        if len(points) == 1:
+            return points[0]
+        return max(points, key=lambda point: self.log_likelihoods(point)[use].sum())
 
     def _named(self, values: np.ndarray) -> dict[str, float]:
         return {f.name: float(value) for f, value in zip(self.parameters, values, strict=True)}
@@ -97,15 +113,25 @@ class TimingLikelihood(Likelihood):
         for part in self._split(model.replace(**beliefs)) if beliefs else self._parts:
             grid = measurement_grid(part.span, part.policy, measurement, production, offset)
             attentive = log_densities(part.stimuli, part.responses, grid, measurement, production)
+            attentive[0] -= part.log_scale
             rows[:, part.rows] = with_lapses(attentive, part.lapse_log_density, lapse)
         return rows
 
     def _split(self, model: MagnitudeObserver) -> list[_Part]:
-        parts = []
-        for own, observer in model.by_subject(self.trials):
-            rows = own.start + np.flatnonzero(~np.isnan(self.responses[own]))
-            span = self.stimuli[own].min(), self.stimuli[own].max()
-            stimuli, responses = self.stimuli[rows], self.responses[rows]
-            strays = observer.lapses().log_density(responses)
-            parts.append(_Part(rows, stimuli, responses, span, observer.decision_rule(), strays))
+        frame, parts = model.frame(self.trials), []
+        stimuli, responses = frame.inside(self.stimuli), frame.inside(self.responses)
+        for own, policy, strays in (
+            self._priors if model.prior == self.model.prior else self._settle(model)
+        ):
+            rows = own.start + np.flatnonzero(~np.isnan(responses[own]))
+            span = stimuli[own].min(), stimuli[own].max()
+            seen = (stimuli[rows], responses[rows], span, policy)
+            parts.append(_Part(rows, *seen, strays[rows - own.start], frame.of(rows).log_scale))
         return parts
+
+    def _settle(self, model: MagnitudeObserver) -> list[tuple[slice, Policy, np.ndarray]]:
+        """Return the rows of each prior, with its policy and the log density of lapses there."""
+        return [
+            (own, observer.decision_rule(), observer.lapses().log_density(self.responses[own]))
+            for own, observer in model.by_subject(self.trials)
+        ]

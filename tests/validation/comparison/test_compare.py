@@ -62,9 +62,8 @@ def test_a_held_out_block_is_predicted_from_the_others_alone():
     rest = lb.fit(MODELS[1], person[90:])
     p = lb.simulate(MODELS[1].replace(alpha=rest.alpha.item()), person[:90]).prediction
     q = p ** rest.exponent.item()
-    assert held.choice_probability[:90].values == pytest.approx(
-        (q / q.sum("category")).values, 1e-4
-    )
+    q = (1 - rest.lapse.item()) * q / q.sum("category") + rest.lapse.item() / 3
+    assert held.choice_probability[:90].values == pytest.approx(q.values, 1e-4)
     assert held.held_out_log_likelihood.item() == pytest.approx(held.trial_log_likelihood.sum())
 
 
@@ -80,7 +79,7 @@ def test_recovery_of_a_planned_study():
     assert ((alpha.true > 0.6) & (alpha.true < 0.9)).all()
     assert alpha.correlation > 0.8
     assert alpha.coverage >= 0.8
-    assert (found.group_confusion == np.eye(2)).all()
+    assert (found.group_confusion == np.eye(2, 3)).all()
     xr.testing.assert_equal(comparison.rerun_recovery(found, SEARCH[:2160]), found)
 
 

@@ -15,6 +15,7 @@ from leakybayes.validation.comparison.report.signatures import (
     SequenceSignatures,
 )
 from leakybayes.validation.fitting import simulate_responses
+from leakybayes.validation.fitting.responses import RESPONSE_MODELS
 from leakybayes.validation.fitting.subsets import split
 
 
@@ -74,7 +75,7 @@ def test_the_ren_data_go_to_a_report_untouched(human_data, tmp_path):
 
 def test_a_report_never_replaces_its_input(tmp_path):
     (tmp_path / "fits.csv").write_text("outcome,choice\n0,1\n1,0\n")
-    with pytest.raises(FileFormatError, match="would replace"):
+    with pytest.raises(FileFormatError, match="also an input|would replace"):
         run(tmp_path / "fits.csv", "-o", tmp_path)
 
 
@@ -92,7 +93,8 @@ def test_sequence_signatures_show_the_leak(column):
     model = observers.EXP(recurrent_gain=0.5, input_gain=0.3)
     trials = tasks.ChangePoint(alpha=0).sample(4000, seed=1)
     trials = simulate_responses(model, trials, response=column, report_sd=0.01, seed=1)
-    _, _, weights, given_last = measure(SequenceSignatures(Trials(trials), column), trials, column)
+    signatures = SequenceSignatures(Trials(trials), RESPONSE_MODELS[column])
+    _, _, weights, given_last = measure(signatures, trials, column)
     assert weights == pytest.approx(0.3 * 0.5 ** np.arange(8), abs=0.002)
     assert given_last == pytest.approx([0.35, 0.65], abs=0.01)
 
@@ -110,7 +112,10 @@ def test_magnitude_signatures_show_bias_noise_and_carry_over():
 
 def test_a_confusable_design_is_said_to_be():
     shares = (("model", "selected"), [[1.0, 0.0], [0.7, 0.3]])
-    recovery = xr.Dataset({"group_confusion": shares}, {"model": ["A", "B"], "repeat": range(10)})
+    recovery = xr.Dataset(
+        {"group_confusion": shares},
+        {"model": ["A", "B"], "selected": ["A", "B"], "repeat": range(10)},
+    )
     finding = findings.recovery_finding(recovery, best="A")
     assert "cannot tell" in finding
     assert "B was found in 30% and most often taken for A" in finding

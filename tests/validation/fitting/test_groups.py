@@ -79,7 +79,7 @@ def test_a_saved_fit_reruns_on_its_own_trials_only(people, tmp_path):
         rerun_fit(saved, people[1:])
     with pytest.raises(ParameterError, match="give the same trials"):
         rerun_fit(saved)
-    assert [axes.get_ylabel() for axes in lb.plot(saved).axes] == ["alpha", "report_sd"]
+    assert [axes.get_ylabel() for axes in lb.plot(saved).axes] == ["alpha", "report_sd", "lapse"]
 
 
 def test_a_line_with_constant_noise_is_least_squares():

@@ -10,6 +10,7 @@ from leakybayes.validation.fitting import simulate_responses
 
 NOISE = {
     "choice": {"exponent": 3},
+    "updated_choice": {"exponent": 3},
     "report": {"report_sd": 0.1},
     "updated_report": {"report_sd": 0.1},
     "reaction_time": {"rt_base": 400, "rt_slope": -200, "rt_sd": 40},
@@ -69,14 +70,14 @@ def test_each_likelihood_is_its_formula():
     rows, p = np.arange(180), lb.simulate(model, trials).prediction.values
 
     choices = person(model, "choice", trials)
-    found = lb.fit(model, choices, free=())
+    found = lb.fit(model, choices, free=(), fixed={"lapse": 0})
     q = p ** found.exponent.item()
     expected = np.log(q[rows, choices.choice.astype(int)] / q.sum(axis=1)).sum()
     assert found.log_likelihood.item() == pytest.approx(expected)
 
     times = person(model, "reaction_time", trials)
     line = stats.linregress(p[rows, trials.outcome] - 1 / 3, times.reaction_time)
-    found = lb.fit(model, times, free=())
+    found = lb.fit(model, times, free=(), fixed={"lapse": 0, "rt_skew": 0})
     assert found.rt_slope.item() == pytest.approx(line.slope, rel=1e-4)
     assert found.rt_base.item() == pytest.approx(line.intercept, rel=1e-4)
     assert found.bic.item() == pytest.approx(3 * np.log(180) - 2 * found.log_likelihood.item())
@@ -158,7 +159,7 @@ def test_bad_requests_name_their_cause(columns, options, error, message):
 def test_meets_the_reference_fits_of_96_people(human_data, name, model, free):
     folder = human_data / "foucault2024"
     reference = pd.read_csv(folder / "reference_fits.csv").query("model == @name")
-    found = lb.fit(model, pd.read_csv(folder / "trials.csv"), free=free)
+    found = lb.fit(model, pd.read_csv(folder / "trials.csv"), free=free, fixed={"lapse": 0})
     gain = (
         found.log_likelihood.sel(subject=reference.subject.values) - reference.log_likelihood.values
     )

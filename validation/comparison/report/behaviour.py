@@ -18,7 +18,8 @@ from leakybayes.validation.comparison.report.signatures import (
 )
 from leakybayes.validation.comparison.rivals import likelihoods
 from leakybayes.validation.fitting.candidates import Candidate
-from leakybayes.validation.fitting.study import Study
+from leakybayes.validation.fitting.responses import MAGNITUDE, RESPONSE_MODELS
+from leakybayes.validation.fitting.study import Study, quietly
 from leakybayes.validation.fitting.subsets import Subset
 from leakybayes.validation.report import Figure
 
@@ -31,12 +32,13 @@ def behaviour_figure(
     study: Study, candidates: Mapping[str, Candidate], comparison: xr.Dataset, column: str
 ) -> Figure:
     """Draw the signatures of the fitted subjects and of their simulations."""
-    unit = comparison["offset"].attrs.get("units", "") if "offset" in comparison else ""
-    signatures = (
-        MagnitudeSignatures(study.trials, unit)
-        if column == "response"
-        else SequenceSignatures(study.trials, column)
-    )
+    signatures: Signatures
+    if column == MAGNITUDE:
+        first = np.flatnonzero(comparison["n_trials"].values[study.layout.places][:, 0])[0]
+        units = [each.unit for each in likelihoods(candidates, study.groups[first].trials)]
+        signatures = MagnitudeSignatures(study.trials, next(filter(None, units), ""))
+    else:
+        signatures = SequenceSignatures(study.trials, RESPONSE_MODELS[column])
     fitted = {
         name: comparison[name].values[study.layout.places]
         for name in ("log_likelihood", *" ".join(comparison["parameters"].values).split())
@@ -47,7 +49,19 @@ def behaviour_figure(
     }
     repeats = min(1 + SIMULATED // len(study.groups), MAX_REPEATS)
     work = functools.partial(_measure_group, candidates, signatures, values, repeats)
-    measured = [found for found in study.each_group(work, "Simulating") if isinstance(found, list)]
+    with quietly():  # `compare` has already named the subjects who cannot be fitted.
+        results = study.each_group(work, "Simulating")
+    parts: dict[int, list] = {}
+    for person, found in zip(study.layout.people(), results, strict=True):
+        if isinstance(found, list):
+            parts.setdefault(person, []).append(found)
+    measured = [
+        [
+            np.ma.masked_invalid(panel).mean(axis=0).filled(np.nan)
+            for panel in zip(*own, strict=True)
+        ]
+        for own in parts.values()
+    ]
 
     figure, grid = plots.new_figure(2, 2, height=3.0)
     for index, (axes, panel) in enumerate(zip(grid.ravel(), signatures.panels, strict=True)):
@@ -104,7 +118,7 @@ def _draw(axes: Axes, panel: Panel, measured: np.ndarray, names: list[str], lege
     axes.errorbar(x, means[0], error.filled(0), fmt="o", ms=4, color=plots.BLACK, label=label)
     if cases:
         axes.set_xticks(x + 0.25, panel.x, rotation=90 if len("".join(panel.x)) > 40 else 0)
-    elif panel.x_label.startswith("Stimulus") and 0 < 10 * np.nanmin(x) < np.nanmax(x):
+    elif panel.logarithmic and 0 < 10 * np.nanmin(x) < np.nanmax(x):
         axes.set_xscale("log")
-        axes.set_yscale("log" if np.nanmin(means) > 0 and panel.title != "Bias" else "linear")
+        axes.set_yscale("log" if np.nanmin(means) > 0 and "y" in panel.logarithmic else "linear")
     plots.label(axes, panel.x_label, panel.y_label, panel.title)

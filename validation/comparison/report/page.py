@@ -11,9 +11,9 @@ import xarray as xr
 
 from leakybayes.errors import FileFormatError, ParameterError
 from leakybayes.files import PathLike, save
-from leakybayes.seeds import resolve_seed
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison import findings
+from leakybayes.validation.comparison.baseline import NO_LEARNING, with_baseline
 from leakybayes.validation.comparison.defaults import usual_models
 from leakybayes.validation.comparison.recovery import MAX_REPEATS, recover
 from leakybayes.validation.comparison.report import sections
@@ -52,7 +52,7 @@ def fit_report(
         repeats is None or (isinstance(repeats, numbers.Integral) and 0 <= repeats <= MAX_REPEATS)
     ):
         raise ParameterError(f"repeats should be from 0 to {MAX_REPEATS:,} (got {repeats!r})")
-    folder, trials, seed = Path(output), Trials.of(trials), resolve_seed(seed)
+    folder, trials = Path(output), Trials.of(trials)
     excluded = trials.table.attrs.get("excluded")
     unwritten = ["recovery.nc"] * (repeats == 0) + ["excluded.csv"] * (not excluded)
     check_report_folder(folder, {*WRITTEN, UNFINISHED} - {*unwritten})
@@ -65,6 +65,7 @@ def fit_report(
 
     models = usual_models(trials, **given("response", "coding")) if models is None else models
     comparison = compare(models, trials, seed=seed, **options)
+    seed, best = comparison.attrs["seed"], comparison.attrs["best"]
     with staged(folder, replace=False) as new:
         save(comparison, new / UNFINISHED)
     beside: dict[str, Any] = {"comparison.nc": comparison, "fits.csv": comparison}
@@ -72,9 +73,11 @@ def fit_report(
         beside["excluded.csv"] = pd.DataFrame(excluded)
 
     settings = json.loads(comparison.attrs["settings"])
-    candidates = rivals(models, seed=seed, **given("response", "coding", "engine"))
-    running = given("workers", "executor", "progress")
-    study = Study(trials, options.get("by"), list(candidates.values()), **running)
+    shaping = given("response", "coding", "fixed", "vary", "covariates", "engine")
+    named = rivals(models, seed=seed, **shaping)
+    running = given("skip", "workers", "executor", "progress")
+    study = Study(trials, options.get("by"), list(named.values()), **running)
+    candidates = with_baseline(named, (group.trials for group in study.groups))
     behaviour = behaviour_figure(study, candidates, comparison, settings["response"])
     parts = [sections.models_section(comparison), Section("Data against simulations", [behaviour])]
     finding = findings.comparison_finding(comparison)
@@ -82,17 +85,18 @@ def fit_report(
     if repeats:
         with quietly():  # `compare` has already named the subjects who cannot be fitted.
             shared: dict[str, Any] = options | {"folds": settings["folds"] or 6}
+            shared.pop("hierarchical", None)
             recovery = recover(models, trials, repeats=repeats, seed=seed, **shared)
         beside["recovery.nc"] = recovery
         parts.append(sections.recovery_section(recovery))
-        if len(candidates) > 1:
-            finding += " " + findings.recovery_finding(recovery, comparison.attrs["best"])
+        if len(candidates) > 1 and best != NO_LEARNING:
+            finding += " " + findings.recovery_finding(recovery, best)
     parts += [
         sections.parameters_section(comparison),
-        sections.trials_section(trials, comparison, settings["response"]),
+        sections.trials_section(study.trials, comparison, settings["response"]),
         sections.definitions_section(candidates, comparison),
         Section("Data", data=files),
     ]
-    settings |= given("coding", "engine") | {"seed": seed, "repeats": repeats}
+    settings |= given("coding", "covariates", "engine") | {"seed": seed, "repeats": repeats}
     Report("Fit report", finding, parts, settings).write(folder, beside)
     return comparison.assign_attrs(finding=finding)

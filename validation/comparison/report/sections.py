@@ -8,6 +8,7 @@ import xarray as xr
 
 from leakybayes.trials import Trials
 from leakybayes.validation.comparison import findings
+from leakybayes.validation.comparison.baseline import NO_LEARNING
 from leakybayes.validation.comparison.plots import plot_comparison, plot_confusion, plot_recovery
 from leakybayes.validation.fitting.candidates import Candidate
 from leakybayes.validation.fitting.plots import plot_fit
@@ -24,7 +25,8 @@ def models_section(comparison: xr.Dataset) -> Section:
     caption = (
         "Sums over participants; Δ is the distance from the lowest. Frequency is the estimated "
         "share of people who follow each model. Protected exceedance is the probability that a "
-        "model is the most common, allowing that none may be."
+        "model is the most common, allowing that none may be. No learning is the baseline that a "
+        "winner has to beat."
     )
     if settings["folds"]:
         caption += (
@@ -47,10 +49,19 @@ def definitions_section(candidates: Mapping[str, Candidate], comparison: xr.Data
     ):
         model = chosen.model
         given = [f"{field} = {getattr(model, field)!r}" for field in sorted(model.model_fields_set)]
+        options = chosen.options
+        given += [
+            f"{name} = {value:g}"
+            for name, value in options.fixed.items()
+            if name not in chosen.shared
+        ]
+        given += [f"coding = {options.coding}"] * (options.coding != "outcome")
         meaning = (type(model).__doc__ or type(model).__name__).splitlines()[0].replace("`", "")
         rows.append((name, meaning, ", ".join(free.split()), "; ".join(given)))
     table = pd.DataFrame(rows, columns=["Model", "What it is", "Fitted", "Set, unless fitted"])
-    return Section("The models", [Table(table, "Other parameters have their default values.")])
+    shared = json.loads(comparison.attrs["settings"])["fixed"]
+    held = "".join(f"In every model, {name} is {value:g}. " for name, value in shared.items())
+    return Section("The models", [Table(table, f"{held}Other parameters have their defaults.")])
 
 
 def recovery_section(recovery: xr.Dataset) -> Section:
@@ -60,7 +71,7 @@ def recovery_section(recovery: xr.Dataset) -> Section:
         "result. Simulated response noise is independent from trial to trial. People's often is "
         "not, so read these figures as the best that the design can do."
     ]
-    if recovery.sizes["model"] > 1:
+    if recovery.sizes["selected"] > 1:
         caption = (
             "How often each model was selected. A model whose fitted values make it act like a "
             "simpler one is rightly taken for that one."
@@ -81,8 +92,14 @@ def recovery_section(recovery: xr.Dataset) -> Section:
 def parameters_section(comparison: xr.Dataset) -> Section:
     caption = "Fitted values over participants, with times in ms. fits.csv has every fit."
     blocks: Blocks = [Table(findings.parameter_table(comparison), caption, "parameters")]
+    if len(group := findings.group_table(comparison)):
+        caption = (
+            "The group's distribution, estimated together with its members, with 95% intervals. "
+            "Each participant's values are drawn towards its mean."
+        )
+        blocks.append(Table(group, caption, "group"))
     best = comparison.sel(model=comparison.attrs["best"], drop=True)
-    if best["n_parameters"]:
+    if best["n_parameters"] and comparison.attrs["best"] != NO_LEARNING:
         caption = f"Each participant's fit of {comparison.attrs['best']}, with 95% intervals."
         blocks.append(Figure("parameters", plot_fit(best), caption))
     simulated = [str(name) for name in comparison if str(name).endswith("_simulation_error")]
@@ -96,9 +113,15 @@ def parameters_section(comparison: xr.Dataset) -> Section:
 
 def trials_section(trials: Trials, comparison: xr.Dataset, column: str) -> Section:
     scored = findings.fitted_rows(comparison, "n_trials")[:, 0].sum()
+    skipped = comparison.attrs["skipped"]
+    condition = json.loads(comparison.attrs["settings"])["skip"]
+    best = comparison.attrs["best"]
     blocks: Blocks = [
-        f"Of {len(trials):,} trials, {scored:,} were scored. {trials.table[column].isna().sum():,} "
-        f"had no {column}: a model sees such a trial, but is not scored on it."
+        f"Of {len(trials):,} trials, {scored:,} were scored. "
+        + f"{skipped:,} were skipped, because {condition}. " * bool(condition)
+        + f"{trials.table[column].isna().sum() - skipped:,} had no {column}. A model sees such "
+        "trials, but is not scored on them.",
+        f"Under {best}: {findings.lapse_finding(comparison.sel(model=best)).lower()}",
     ]
     if excluded := trials.table.attrs.get("excluded"):
         rows = pd.DataFrame(excluded).rename(columns=str.title)

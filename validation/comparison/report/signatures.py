@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leakybayes.observers.sequences.responses import ResponseModel
 from leakybayes.trials import RESTART_COLUMNS, Trials
 from leakybayes.validation.fitting.subsets import Subset, label_codes
 
@@ -22,6 +23,8 @@ class Panel(NamedTuple):
     y_label: str
     #: Numbers for a curve, or text for separate cases.
     x: np.ndarray
+    #: The axes that become logarithmic when x spans a factor of ten.
+    logarithmic: str = ""
 
 
 class Signatures(abc.ABC):
@@ -53,9 +56,9 @@ class MagnitudeSignatures(Signatures):
         x = self._by_bin(stimuli, stimuli, 0.5, least=1)
         unit = f" ({unit})" if unit else ""
         self.panels = [
-            Panel("Response against stimulus", f"Stimulus{unit}", f"Response{unit}", x),
-            Panel("Bias", f"Stimulus{unit}", f"Response − stimulus{unit}", x),
-            Panel("Variability", f"Stimulus{unit}", f"SD of the error{unit}", x),
+            Panel("Response against stimulus", f"Stimulus{unit}", f"Response{unit}", x, "xy"),
+            Panel("Bias", f"Stimulus{unit}", f"Response − stimulus{unit}", x, "x"),
+            Panel("Variability", f"Stimulus{unit}", f"SD of the error{unit}", x, "xy"),
             Panel("Dependence on recent trials", "Trials back", "Weight", np.arange(1, LAGS + 1)),
         ]
 
@@ -66,7 +69,7 @@ class MagnitudeSignatures(Signatures):
         # Each error is taken from its bin's median and held within 3 SD, so lapses cannot rule.
         bins, sd = np.searchsorted(self.edges, stimuli), (high - low) / 1.349
         residuals = np.clip(errors - bias[bins], -3 * sd[bins], 3 * sd[bins])
-        earlier = _history(group.trials, stimuli, range(LAGS + 1), RESTART_COLUMNS[:2])
+        earlier = _history(group.trials, stimuli, range(LAGS + 1), RESTART_COLUMNS[:-1])
         return [self.panels[0].x + bias, bias, sd, _weights(earlier, residuals)[1:]]
 
     def _by_bin(
@@ -88,27 +91,17 @@ class SequenceSignatures(Signatures):
         "c: the weight of each earlier outcome, by regression. d: the mean, given the last outcome."
     )
 
-    def __init__(self, trials: Trials, column: str) -> None:
-        self.column = column
+    def __init__(self, trials: Trials, response: type[ResponseModel]) -> None:
+        self.response = response
         self.categories = max(int(trials.numbers("outcome").max()) + 1, 2)
         labels = trials.table.attrs.get("categories") or range(self.categories)
         names = [f"{label!s:.10}" for label in labels][:MAX_SHOWN_CATEGORIES]
         self.shown = len(names)
-        pairs = np.array([f"{last}→{now}" for last in names for now in names])
-        y, alike, last, cases = {
-            "choice": (
-                "Share of choices",
-                "of the category chosen",
-                "Last outcome → choice",
-                pairs,
-            ),
-            "reaction_time": (
-                "Reaction time (ms)",
-                "like this one",
-                "Last outcome → outcome",
-                pairs,
-            ),
-        }.get(column, ("Report", f"that were {names[-1]}", "Last outcome", np.array(names)))
+        y, alike = response.label, response.alike.format(category=names[-1])
+        last, cases = "Last outcome", np.array(names)
+        if response.target is not None:
+            last += f" → {response.target}"
+            cases = np.array([f"{before}→{now}" for before in names for now in names])
         x, counts = f"Outcomes {alike}, of the last {RECENT}", np.arange(RECENT + 1)
         self.panels = [
             Panel("Response against recent outcomes", x, y, counts),
@@ -119,20 +112,14 @@ class SequenceSignatures(Signatures):
 
     def measure(self, group: Subset, responses: np.ndarray) -> list[np.ndarray]:
         outcomes = group.trials.numbers("outcome")
-        first = 0 if self.column == "updated_report" else 1
+        first = 0 if self.response.updated else 1
         earlier = _history(group.trials, outcomes, range(first, first + LAGS), RESTART_COLUMNS)
-        # Each response is about a `target` category. A choice is a yes or no about every one.
-        if self.column == "choice":
-            target = np.repeat(np.arange(self.categories), len(responses))
-            y = np.tile(responses, self.categories)
-            y = np.where(np.isnan(y), np.nan, y == target)
-            earlier = np.tile(earlier, (self.categories, 1))
-        else:
-            y, target = responses, outcomes if self.column == "reaction_time" else np.ones(1)
+        views, targets = self.response.targets(responses, outcomes, self.categories)
+        y, target, earlier = views.ravel(), targets.ravel(), np.tile(earlier, (len(views), 1))
         alike = np.where(np.isnan(earlier), np.nan, earlier == target[:, None])
         mean, sd = _moments(alike[:, :RECENT].sum(axis=1), y, RECENT + 1)
         case = earlier[:, 0]
-        if self.column in ("choice", "reaction_time"):
+        if self.response.target is not None:
             case = np.where(target < self.shown, case * self.shown + target, np.nan)
         return [mean, sd, _weights(alike, y), _moments(case, y, self.panels[3].x.size)[0]]
 

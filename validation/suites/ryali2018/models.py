@@ -38,7 +38,9 @@ COLOUR = {
 #: G for the binary uniform prior of the paper's simulations.
 PRIOR_GAIN = 1 / 3
 
-Found = TypeVar("Found")
+Found = TypeVar("Found")  #: The paper's response models have none.
+NO_LAPSES = {"lapse": 0.0}
+
 #: Builds a model from parameters given by name.
 Role = Callable[..., SequenceModel]
 
@@ -93,7 +95,9 @@ class Replication:
         reports = training.table[["outcome"]].assign(report=predictions(exact, training)[:, 1])
 
         def fitted(model: SequenceModel, *free: str) -> SequenceModel:
-            found = fit(model, reports, free=free, intervals="none", progress=False)
+            found = fit(
+                model, reports, free=free, fixed=NO_LAPSES, intervals="none", progress=False
+            )
             return model.replace(**{name: found[name].item() for name in free})
 
         return {

@@ -11,7 +11,7 @@ from leakybayes.seeds import derive_seed
 from leakybayes.tasks import VisualSearch
 from leakybayes.trials import Trials
 from leakybayes.validation import plots
-from leakybayes.validation.comparison import compare, cross_validate
+from leakybayes.validation.comparison import compare, cross_validate, random_effects
 from leakybayes.validation.fitting import simulate_responses
 from leakybayes.validation.measures import rmse
 from leakybayes.validation.measures.sequences import predictions
@@ -24,6 +24,7 @@ from leakybayes.validation.suites.ryali2018.models import (
     EXACT,
     FIXED,
     FORMULA,
+    NO_LAPSES,
     Replication,
     repeated,
 )
@@ -87,11 +88,12 @@ def measure(replication: Replication) -> Findings:
     fractions = {PEOPLE: _by_last_target(people, np.eye(3)[people["choice"].astype(int)])}
     held_out = {}
     for name, model in models.items():
-        folds = cross_validate(model, people, folds=6, seed=seed, progress=False)
+        folds = cross_validate(model, people, fixed=NO_LAPSES, folds=6, seed=seed, progress=False)
         fractions[name] = _by_last_target(people, folds["choice_probability"].values)
         held_out[name] = folds["held_out_log_likelihood"].values
 
-    fits = compare(models, people, folds=None, seed=seed, progress=False)
+    fits = compare(models, people, fixed=NO_LAPSES, folds=0, seed=seed, progress=False)
+    fits = fits.sel(model=list(models))
     median = fits[["alpha", "rate", "exponent"]].to_dataframe().groupby("model").median()
     typical = {"alpha": median["alpha"][FORMULA], "prior": PRIOR}
     some = people.head(replication.length(len(people), TRIALS_EACH))
@@ -104,7 +106,7 @@ def measure(replication: Replication) -> Findings:
 
     table = median.loc[list(models)].add_prefix("Median ").rename_axis("Model").reset_index()
     table["Held-out log-likelihood a trial"] = [h.mean() / TRIALS_EACH for h in held_out.values()]
-    table["Protected exceedance (BIC)"] = fits["protected_exceedance"].values
+    table["Protected exceedance (BIC)"] = random_effects(fits["log_evidence"]).protected_exceedance
     return Findings(fractions, held_out, table, circuit_gap, replication.fault)
 
 
