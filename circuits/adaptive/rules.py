@@ -1,6 +1,6 @@
 """What each learning rule asks the cells to hold, and how α sets the gains.
 
-With y = P − P₀, a store that holds z should respond to an outcome x with
+With y = P − P₀, a held value z should respond to an outcome x with
 z ← `kept`·z + `news`·(x − P₀) + `relayed`·y. The gains are expressions in G, in ``alpha`` (its
 value before the outcome) and in ``learnt`` (its value after).
 """
@@ -17,11 +17,11 @@ from leakybayes.observers.sequences.gains import (
 ELIGIBILITY, MEMORY = "eligibility", "memory"
 
 
-class Store(NamedTuple):
-    """A population that holds one number in persistent activity."""
+class HeldValue(NamedTuple):
+    """What one memory holds, and how an outcome updates it."""
 
     name: str
-    #: Its share of a channel's spiking cells. The error cells have the remainder.
+    #: Its share of the spiking cells. The error cells have the remainder.
     share: float
     kept: str
     news: str
@@ -32,10 +32,12 @@ class Store(NamedTuple):
 
 class Rule(NamedTuple):
     #: In the order in which an outcome updates them.
-    stores: tuple[Store, ...]
-    #: y is `output_gain` times the last store.
+    held: tuple[HeldValue, ...]
+    #: y is `output_gain` times the last value.
     output_gain: str
-    #: Statements that define what the stores' gains refer to.
+    #: How long each update takes, in ms.
+    update: float
+    #: Statements that define what the held values' gains refer to.
     definitions: str = ""
 
 
@@ -47,7 +49,9 @@ def rule_for(gains: GainRule, alpha: float, prior_gain: float) -> Rule:
 def _paper(alpha: float, prior_gain: float) -> Rule:
     """Here y = α·e, so the eligibility is the only memory, and α the gain of its output."""
     widest = prior_gain / (1 - paper_gains(alpha, prior_gain).recurrent)
-    return Rule((Store(ELIGIBILITY, 0.8, "alpha * (1 - G)", "G", first_range=widest),), "alpha")
+    return Rule(
+        (HeldValue(ELIGIBILITY, 0.8, "alpha * (1 - G)", "G", first_range=widest),), "alpha", 130.0
+    )
 
 
 def _optimal(alpha: float, prior_gain: float) -> Rule:
@@ -56,11 +60,11 @@ def _optimal(alpha: float, prior_gain: float) -> Rule:
     slopes = optimal_slopes(alpha, prior_gain)
     widest_y = kappa / (1 - beta)
     widest_e = (slopes.recurrent * widest_y + abs(slopes.input)) / (1 - beta)
-    stores = (
-        Store(ELIGIBILITY, 0.45, "beta", "(1 - slope)", "slope", first_range=widest_e),
-        Store(MEMORY, 0.4, "beta", "(learnt - beta)", first_range=widest_y),
+    held = (
+        HeldValue(ELIGIBILITY, 0.45, "beta", "(1 - slope)", "slope", first_range=widest_e),
+        HeldValue(MEMORY, 0.4, "beta", "(learnt - beta)", first_range=widest_y),
     )
-    return Rule(stores, "1", _OPTIMAL_GAINS)
+    return Rule(held, "1", 90.0, _OPTIMAL_GAINS)
 
 
 # `optimal_gains` and `optimal_slopes`, in the engines' language.

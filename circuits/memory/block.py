@@ -53,6 +53,11 @@ class Memory(abc.ABC):
     def inflow_synapse(self) -> float:
         """The time constant, in ms, that the signals of an inflow must have."""
 
+    @property
+    def constants(self) -> dict[str, float]:
+        """The values that a group needs in order to use `value`."""
+        return {}
+
     @abc.abstractmethod
     def value(self, k: int, sign: int = -1) -> str:
         """Return an expression for z_k, for a synapse that multiplies it by a weight of this sign.

@@ -47,6 +47,12 @@ class Pool:
         return replace(group, values={**group.values, "decoder": 1 / rates.sum()})
 
 
+def share_out(whole: Pool, numbers: range) -> list[Pool]:
+    """Divide the cells evenly among pools whose names end in these numbers."""
+    each, over = divmod(whole.size, len(numbers))
+    return [replace(whole, name=f"{whole.name}{k}", size=each + (k < over)) for k in numbers]
+
+
 @functools.lru_cache(maxsize=256)
 def _draw(pool: Pool) -> tuple[Population, np.ndarray]:
     """Return the cells, and their rates at a drive of 1."""

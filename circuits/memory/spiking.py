@@ -16,7 +16,7 @@ import numpy as np
 
 from leakybayes.circuits.memory import tuning
 from leakybayes.circuits.memory.block import Memory, Part, Readings, used
-from leakybayes.circuits.memory.pools import Pool
+from leakybayes.circuits.memory.pools import Pool, share_out
 from leakybayes.circuits.network import Group, Signal, Values
 from leakybayes.circuits.populations.neuron import Neuron
 
@@ -60,12 +60,7 @@ class SpikingMemory(Memory):
     @functools.cached_property
     def pools(self) -> list[Pool]:
         """The pools, by k."""
-        count = len(self.start)
-        sizes = [self.cells // count + (k < self.cells % count) for k in range(count)]
-        return [
-            Pool(f"{self.name}{k}", size, self.neuron, self.dt, self.seed)
-            for k, size in enumerate(sizes)
-        ]
+        return share_out(Pool(self.name, self.cells, self.neuron, self.dt, self.seed), self.driven)
 
     @property
     def time_constant(self) -> float:
@@ -83,7 +78,6 @@ class SpikingMemory(Memory):
 
     @property
     def constants(self) -> dict[str, float]:
-        """The values that the expressions from `value` use."""
         return {f"{self.name}_rest": self._rest, f"{self.name}_scale": self.scale}
 
     def value(self, k: int, sign: int = -1) -> str:

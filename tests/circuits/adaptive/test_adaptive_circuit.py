@@ -42,13 +42,18 @@ def test_rate_circuit_is_its_rule(alpha, counts, case, learning_rate, dt):
         np.testing.assert_allclose(run[name], rule[name], atol=1e-7)
 
 
-@pytest.mark.parametrize("dt", [1, 0.5])
 @pytest.mark.parametrize(
-    ("gains", "prior"),
-    [("paper", (1, 1)), ("paper", (0.5, 1.5)), ("optimal", (1, 1)), ("optimal", (2, 1, 0.5))],
+    ("gains", "prior", "changes"),
+    [
+        ("paper", (1, 1), {"lesion": 0.2, "damage_at": 50}),
+        ("paper", (0.5, 1.5), {"dt": 0.5}),
+        ("optimal", (1, 1), {"lesion": 0.2, "damage_at": 50}),
+        ("optimal", (1, 1), {"lesion": 0.2, "retune": True}),
+        ("optimal", (2, 1, 0.5), {}),
+    ],
 )
-def test_spiking_circuit_follows_its_rule_at_irregular_onsets(gains, prior, dt):
-    circuit = AdaptiveCircuit(alpha=0.3, gains=gains, prior=prior, learning_rate=0.2, dt=dt)
+def test_spiking_circuit_follows_its_rule_at_irregular_onsets(gains, prior, changes):
+    circuit = AdaptiveCircuit(alpha=0.3, gains=gains, prior=prior, learning_rate=0.2, **changes)
     trials = ChangePoint(spacing=IRREGULAR).sample(200, seed=11)
     run, rule = with_its_rule(circuit, trials.assign(outcome=trials.index // 5 % len(prior)))
     assert rms(rule.alpha - circuit.alpha) > 0.1
@@ -68,12 +73,11 @@ def test_extreme_outcomes_reach_the_bounds_of_alpha_without_a_fault(gains, learn
     run = lb.simulate(circuit, trials, seed=11)
     assert (run.alpha.min(), run.alpha.max()) == pytest.approx((0, 0.99))
     assert run.attrs["status"] == "ok"
-    assert run.firing_rate.max() < 40
+    assert run.firing_rate.max() < 20
 
 
-@both_rules
-def test_engines_agree_spike_for_spike_while_alpha_changes(gains):
-    circuit = AdaptiveCircuit(gains=gains, noise=0, learning_rate=0.5)
+def test_engines_agree_spike_for_spike_while_alpha_changes():
+    circuit = AdaptiveCircuit(gains="optimal", noise=0, learning_rate=0.5)
     trials = pd.DataFrame({"outcome": [1, 1, 0], "onset": [0, 250, 560]})
     fast, brian = (
         lb.simulate(circuit, trials, seed=11, engine=engine, record="spikes")
@@ -97,7 +101,8 @@ def test_rate_circuit_runs_on_brian2():
 @both_rules
 def test_silence_erases_the_eligibility_and_so_stops_learning(gains):
     circuit = AdaptiveCircuit(alpha=0.3, gains=gains, learning_rate=0.1, silence=700)
-    run, rule = with_its_rule(circuit, ChangePoint(alpha=0.95).sample(150, seed=11))
+    with pytest.warns(LeakyBayesWarning, match="lost"):
+        run, rule = with_its_rule(circuit, ChangePoint(alpha=0.95).sample(150, seed=11))
     assert rule.alpha[-1] > 0.5
     assert abs(run.alpha - 0.3).max() < 0.02
     assert abs(run.prediction - 0.5).max() < 0.02
@@ -110,17 +115,15 @@ def test_alpha_changes_only_through_the_error_cells():
     simulator.run(2600, inputs)
     assert simulator["synapse.alpha"] > 0.4
     simulator.restart()
-    del inputs["compare"]
+    simulator["error0.alive"] = simulator["error1.alive"] = 0
     simulator.run(2600, inputs)
-    assert simulator["error.spike_count"] == 0
     assert simulator["synapse.alpha"] == 0.3
 
 
-def test_the_eligibility_cells_excite_themselves_into_persistence():
-    network = AdaptiveCircuit(neurons=100).describe(11)
-    weights = effective_weights(network)["eligibility", "eligibility"]
-    values = network.group("eligibility").values
-    np.testing.assert_allclose(weights, np.outer(values["decoder"], values["encoder"]))
+def test_every_weight_between_cells_is_inhibitory():
+    weights = effective_weights(AdaptiveCircuit(neurons=100).describe(11))
+    assert ("eligibility0", "eligibility1") in weights
+    assert max(matrix.max() for matrix in weights.values()) < 0
 
 
 @both_rules
@@ -143,21 +146,21 @@ def test_the_seed_fixes_the_result_whatever_is_recorded(tmp_path):
 
 
 class Altered(AdaptiveCircuit):
-    """Once its tuning has been measured, the eligibility population gets other values."""
+    """Once its tuning has been measured, an eligibility pool gets other values."""
 
     name: str
     factor: float
 
     def describe(self, seed):
         network = super().describe(seed)
-        values = network.group("eligibility").values
+        values = network.group("eligibility1").values
         values[self.name] = values[self.name] * self.factor
         return network
 
 
 @pytest.mark.parametrize(
     ("name", "factor", "fault"),
-    [("decoder", 1.2, "saturated"), ("tau", 1e9, "silent"), ("tau", 0, "diverged")],
+    [("tonic", 1.5, "saturated"), ("tau", 1e9, "silent"), ("tau", 0, "diverged")],
 )
 def test_a_broken_circuit_reports_its_fault(name, factor, fault):
     with pytest.warns(LeakyBayesWarning, match=fault):

@@ -120,13 +120,18 @@ def test_each_cell_has_one_sign_unless_told_otherwise():
 
 
 @pytest.mark.filterwarnings("ignore::leakybayes.errors.LeakyBayesWarning")
-@pytest.mark.parametrize(
-    "plain", [{"level": "rate"}, {"feedback": 0, "self_tuning": False, "noise": 0.1}]
-)
-def test_without_feedback_a_lesion_hurts_until_the_weights_are_solved_again(plain):
-    hurt, solved = (error_to_exp(ExpCircuit(**plain, lesion=0.5, retune=r)) for r in (False, True))
-    assert hurt > 0.1
-    assert solved < hurt / 2
+def test_a_lesion_hurts_a_rate_unit_until_its_weight_is_solved_again():
+    assert error_to_exp(ExpCircuit(level="rate", lesion=0.2)) > 0.1
+    assert error_to_exp(ExpCircuit(level="rate", lesion=0.2, retune=True)) < 1e-9
+
+
+def test_surviving_cells_fire_faster_unless_their_weights_are_solved_again():
+    trials = ChangePoint().sample(3, seed=1)
+    whole, hurt, solved = (
+        lb.simulate(ExpCircuit(**harm), trials, seed=1).mean_rate
+        for harm in ({}, {"lesion": 0.5}, {"lesion": 0.5, "retune": True})
+    )
+    assert [hurt, solved] == pytest.approx([whole, whole / 2], rel=0.05)
 
 
 @pytest.mark.parametrize(
