@@ -19,7 +19,7 @@ from leakybayes.tasks.sequences.dirichlet import draw_categories
 LEAST_PREDICTION = 1e-300
 EXPONENT = Free("exponent", 0.01, 100.0, scale="log")
 #: A guess is refined until it is within this many nats of the best, in at most `NEWTON_STEPS`.
-NEAR_ENOUGH, NEWTON_STEPS = 2.0, 12
+NEAR_ENOUGH, NEWTON_STEPS = 0.5, 12
 
 
 def choice_log_probabilities(prediction: np.ndarray, exponent: float) -> np.ndarray:
@@ -83,9 +83,14 @@ class Choice(ResponseModel):
             rows[row + 1 :] = (surprise[1:, None] * self.design).reshape(len(self.weights), -1)
         return rows
 
-    def guess(
-        self, belief: np.ndarray, use: np.ndarray, *, lapses: bool
-    ) -> tuple[np.ndarray, float]:
+    def merit(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> float:
+        """With no covariates, the score test against guessing ranks beliefs at little cost."""
+        if self.weights:
+            return super().merit(belief, use, lapses=lapses)
+        centred = (belief - belief.sum(axis=0) / self.categories) * use
+        return np.vdot(centred, self.picked) / math.sqrt(np.vdot(centred, centred) + 1e-12)
+
+    def guess(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> np.ndarray:
         """Take Newton steps from guessing: without lapses, the log-likelihood is concave."""
         features, picked = belief[None], self.picked
         if self.weights:
@@ -96,7 +101,6 @@ class Choice(ResponseModel):
         flat = features.reshape(len(features), -1)
         chosen, values = flat @ picked.ravel(), np.zeros(len(features))
         chances = np.full(picked.shape, 1 / self.categories)
-        height = -picked.shape[1] * math.log(self.categories)
         for _ in range(NEWTON_STEPS):
             weighted = features * chances
             means = weighted.sum(axis=1)
@@ -109,11 +113,10 @@ class Choice(ResponseModel):
                 rest = slope[1:] - curvature[1:, 0] * step[0]
                 step[1:] = np.linalg.solve(curvature[1:, 1:], rest)
             values += step
-            if (gain := step @ (slope - curvature @ step / 2)) < NEAR_ENOUGH:
+            if step @ (slope - curvature @ step / 2) < NEAR_ENOUGH:
                 break
-            logs = _log_softmax((values @ flat).reshape(picked.shape))
-            chances, height = np.exp(logs), np.vdot(logs, picked)
-        return np.append(values, LAPSE.starts[0] * lapses), height + min(gain, NEAR_ENOUGH)
+            chances = np.exp(_log_softmax((values @ flat).reshape(picked.shape)))
+        return np.append(values, LAPSE.starts[0] * lapses)
 
     def probabilities(self, belief: np.ndarray, values: np.ndarray) -> np.ndarray:
         chances = np.exp(self._log_chances(belief, values)).T

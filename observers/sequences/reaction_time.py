@@ -59,16 +59,13 @@ class ReactionTime(ResponseModel):
         own = [pull, pull * belief, pull * errors - 1 / sd, by_skew]
         return np.array([log_p - math.log(sd), *along, *own, *(pull * self.design)])
 
-    def guess(
-        self, belief: np.ndarray, use: np.ndarray, *, lapses: bool
-    ) -> tuple[np.ndarray, float]:
+    def guess(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> np.ndarray:
         predictors = np.vstack([np.ones(belief.size), belief, self.design])[:, use]
         line, errors, lapse = robust_line(predictors, self.responses[use], lapses=lapses)
         sd = max(errors.std(), SD.low)
         skew = min(max(np.mean(errors * errors * errors) / sd**3, 0.05), 1.5)
         slope = min(max(line[1], SLOPE.low), SLOPE.high)
-        values = np.array([line[0], slope, sd, skew, *line[2:], lapse])
-        return values, self.rows(belief, values)[0, use].sum()
+        return np.array([line[0], slope, sd, skew, *line[2:], lapse])
 
     def draw_attentive(
         self, belief: np.ndarray, values: np.ndarray, rng: np.random.Generator

@@ -52,14 +52,11 @@ class ProbabilityReport(ResponseModel):
         along = [pull * change for change in changes]
         return np.array([log_p, *along, (squares - 1) / sd, *(pull * self.design)])
 
-    def guess(
-        self, belief: np.ndarray, use: np.ndarray, *, lapses: bool
-    ) -> tuple[np.ndarray, float]:
+    def guess(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> np.ndarray:
         errors = (self.responses - belief)[use]
         weights, errors, lapse = robust_line(self.design[:, use], errors, lapses=lapses)
         sd = max(math.sqrt(errors @ errors / errors.size), SD.low)
-        values = np.array([sd, *weights, lapse])
-        return values, self.rows(belief, values)[0, use].sum()
+        return np.array([sd, *weights, lapse])
 
     def draw_attentive(
         self, belief: np.ndarray, values: np.ndarray, rng: np.random.Generator

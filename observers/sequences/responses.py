@@ -92,10 +92,8 @@ class ResponseModel(abc.ABC):
         """Return the belief, from ``prediction(trial, category)``."""
 
     @abc.abstractmethod
-    def guess(
-        self, belief: np.ndarray, use: np.ndarray, *, lapses: bool
-    ) -> tuple[np.ndarray, float]:
-        """Return values near the best for the rows in `use`, and about their log-likelihood."""
+    def guess(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> np.ndarray:
+        """Return values near the best for the rows in `use`."""
 
     @abc.abstractmethod
     def attentive(
@@ -126,6 +124,10 @@ class ResponseModel(abc.ABC):
 
         Both are ``(view, trial)``: a choice is a yes or no about every category.
         """
+
+    def merit(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> float:
+        """Return a number that ranks beliefs about as their best log-likelihoods would."""
+        return self.rows(belief, self.guess(belief, use, lapses=lapses))[0, use].sum()
 
     def weight_suffixes(self) -> list[str]:
         """Return a suffix for each set of weights."""

@@ -75,7 +75,7 @@ def test_the_ren_data_go_to_a_report_untouched(human_data, tmp_path):
 
 def test_a_report_never_replaces_its_input(tmp_path):
     (tmp_path / "fits.csv").write_text("outcome,choice\n0,1\n1,0\n")
-    with pytest.raises(FileFormatError, match="also an input|would replace"):
+    with pytest.raises(FileFormatError, match="also an input"):
         run(tmp_path / "fits.csv", "-o", tmp_path)
 
 
