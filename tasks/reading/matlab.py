@@ -80,7 +80,8 @@ def _only_table(found: Mapping[str, dict[str, Any] | np.ndarray], layout: Layout
 
 def _sheet(variables: Mapping[str, Any], layout: Layout) -> Sheet:
     """Put the vectors as long as the roles' side by side. A lone subject fills a column."""
-    vectors, lengths = {}, {}
+    vectors: dict[str, np.ndarray] = {}
+    lengths: dict[str, int] = {}
     for name, value in variables.items():
         values, roles = _values(name, value, layout), layout.columns.roles_of(name)
         cells = values.ravel()
@@ -118,7 +119,7 @@ def _values(name: str, value: Any, layout: Layout) -> np.ndarray:
     """Return a variable as an array; an empty one if it holds neither numbers nor text."""
     values = np.asarray(value) if isinstance(value, np.ndarray | pd.Categorical) else np.empty(0)
     if values.dtype.kind == "U" and values.size == 1 and layout.columns.plays(name, CATEGORY_ROLES):
-        return np.array(list(values.item()))  # One letter a trial, as in 'LRRL'.
+        return np.array(list(str(values.item())))  # One letter a trial, as in 'LRRL'.
     return values if values.dtype.kind in "biufOUTmM" else np.empty(0)
 
 

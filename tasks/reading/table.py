@@ -56,20 +56,24 @@ class Table:
 
     def by_file(self, labels: Mapping[str, str]) -> pd.Categorical:
         """Return a column that holds each file's label."""
-        codes, distinct = pd.factorize(pd.Index(map(labels.get, self.places.levels[0])))
+        codes, distinct = pd.factorize(
+            pd.Index([labels.get(file) for file in self.places.levels[0]])
+        )
         return pd.Categorical.from_codes(codes[self.places.codes[0]], distinct)
 
     def groups(self, columns: Sequence[str], *, by_file: bool = False) -> np.ndarray:
         """Number each combination of labels in these columns, in order of first appearance."""
         parts = [pd.factorize(self.cells[column])[0] + 1 for column in columns if column in self]
+        if by_file:
+            parts.append(np.asarray(self.places.codes[0]))
         codes = np.zeros(len(self.cells), np.int64)
-        for part in [*parts, *[self.places.codes[0]] * by_file]:
+        for part in parts:
             codes = pd.factorize(codes * (int(part.max()) + 1) + part)[0]
         return codes
 
     def insert(self, position: int, column: str, cells: pd.Categorical) -> None:
         """Add a column that the files did not have."""
-        self.cells.insert(min(position, self.cells.shape[1]), column, cells)
+        self.cells.insert(min(position, self.cells.shape[1]), column, cast(pd.Series, cells))
         self.headings[column] = column
 
     def set_aside(self, role: str) -> None:

@@ -61,7 +61,7 @@ def map_distinct(
 ) -> pd.Series:
     """Convert each distinct cell once. Empty cells stay empty."""
     codes, distinct = pd.factorize(cells)
-    converted = np.array([*map(convert, distinct.tolist()), np.nan], dtype=dtype)
+    converted: np.ndarray = np.array([*map(convert, distinct.tolist()), np.nan], dtype=dtype)
     return pd.Series(converted[codes], cells.index, dtype=dtype)
 
 
