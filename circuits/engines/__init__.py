@@ -14,9 +14,11 @@ __all__ = ["Simulator", "start"]
 def start(
     network: Network, *, seed: int, engine: Engine = "fast", record: Sequence[str] = ()
 ) -> Simulator:
-    """Set a network up at time 0.
+    """Set a network up at its start.
 
-    `record` holds ``"spikes"``, ``"traces"`` (every signal and input), or names of variables.
+    `record` holds ``"spikes"``, ``"traces"`` (every signal and input), or names such as
+    ``"cells.v"`` and ``"cells.spikes"``. ``"cells.v[0, 10:20]"`` chooses cells, and the entry
+    ``"every 5 ms"`` spaces all traces.
     """
     if engine == "fast":
         from leakybayes.circuits.engines.fast.simulator import FastSimulator

@@ -1,29 +1,23 @@
 """A running network: what the two engines have in common."""
 
 import abc
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leakybayes.circuits.engines.recording import Recording
-from leakybayes.circuits.inputs import Steps
+from leakybayes.circuits.engines.recording import Recording, Shapes
+from leakybayes.circuits.engines.timeline import Plan, Timeline
+from leakybayes.circuits.inputs import SpikeTimes, Steps
 from leakybayes.circuits.network import Network
 from leakybayes.errors import ParameterError
 from leakybayes.parameters import unknown_name
 
-
-class Plan(NamedTuple):
-    """One run, in whole steps from time 0. At any step, reading comes before the inputs change."""
-
-    stop: int
-    event_steps: np.ndarray
-    #: Positions in `Network.inputs`.
-    event_inputs: np.ndarray
-    event_values: np.ndarray
-    read_steps: np.ndarray
-    until_response: bool
+__all__ = ["Plan", "Simulator"]
 
 
 class Simulator(abc.ABC):
@@ -35,12 +29,15 @@ class Simulator(abc.ABC):
     """
 
     def __init__(
-        self, network: Network, shapes: Mapping[str, tuple[int, ...]], record: Sequence[str]
+        self, network: Network, shapes: Shapes, units: Mapping[str, str], record: Sequence[str]
     ) -> None:
         self.network = network
         self.shapes = shapes
-        self.step = 0
-        self.recording = Recording(network, shapes, record)
+        self.step = self._first_step = int(network.steps(network.start))
+        self.recording = Recording(network, shapes, units, record)
+        self._timeline = Timeline(network, shapes, self._get)
+        #: Holds a Ctrl-C until the engine has stopped between two steps.
+        self._interrupts: list[Any] = []
         #: Whether any variable has become infinite or NaN, in any run so far.
         self.diverged = False
 
@@ -52,7 +49,7 @@ class Simulator(abc.ABC):
     def run(
         self,
         duration: float,
-        inputs: Mapping[str, Steps] | None = None,
+        inputs: Mapping[str, Steps | SpikeTimes] | None = None,
         *,
         read: Sequence[str] = (),
         at: ArrayLike = (),
@@ -61,30 +58,34 @@ class Simulator(abc.ABC):
     ) -> dict[str, np.ndarray]:
         """Advance by `duration` ms, and return each variable in `read` at the times `at`.
 
-        Times count from the start of this run, and are rounded to whole steps. With
-        `until_response` the run ends after the first step in which the network's response signal
-        is above 0; later inputs are then dropped and later readings are NaN. `on_reads` is told,
-        now and then, how many more readings have been taken.
+        `inputs` names inputs, variables of groups (``"cells.drive"``) or spike sources. Times count
+        from the start of this run and go to the nearest step. The rounding does not add up over
+        runs, and a value that lasts less than a step enters that step's mean.
+
+        With `until_response` the run ends after the first step in which the network's response
+        signal is above 0; later inputs are then dropped and later readings are NaN. `on_reads` is
+        told, now and then, how many more readings have been taken.
         """
-        if not 0 <= duration < np.inf:
-            raise ParameterError(f"duration should be 0 ms or more (got {duration!r})")
         if until_response and self.network.response is None:
             raise ParameterError("until_response needs a network with a response signal")
-        stop = self.step + round(duration / self.network.dt)
-        read_steps = self._steps(at)
-        if read_steps.size and (read_steps[-1] > stop or (read_steps[1:] < read_steps[:-1]).any()):
-            raise ParameterError("the times in `at` should rise, and lie within the run")
-        self.recording.check_room(stop)
-        plan = Plan(stop, *self._events(inputs or {}), read_steps, until_response)
         columns = self.recording.columns(read)
-        readings = np.full((read_steps.size, columns.width), np.nan)
-        self._run(plan, columns.names, readings, on_reads or (lambda count: None))
+        inputs = {} if inputs is None else inputs
+        plan = self._timeline.plan(self.step, duration, inputs, at, until_response)
+        try:
+            self.recording.check_room(plan.stop - self._first_step)
+            readings = np.full((plan.read_steps.size, columns.width), np.nan)
+            with self._between_steps():
+                self._run(plan, columns.names, readings, on_reads or (lambda count: None))
+        finally:
+            if self.step != plan.stop:
+                self._timeline.cut_short()
         return columns.split(readings)
 
     def restart(self, keep: Sequence[str] = ()) -> None:
         """Put every variable but those in `keep` back to its initial value. The noise goes on."""
         kept = {name: self[name] for name in keep}
         self._restore()
+        self._timeline.unseen.clear()
         for name, values in kept.items():
             self[name] = values
 
@@ -96,12 +97,38 @@ class Simulator(abc.ABC):
         """
 
     def __getitem__(self, name: str) -> np.ndarray:
-        self.recording.columns([name])
-        return self._get(name).reshape(self.shapes[name])
+        shape = self._shape(name)
+        return self._get(name).reshape(shape)
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
-        self.recording.columns([name])
-        self._set(name, np.full(self.shapes[name], values, dtype=float).ravel())
+        shape = self._shape(name)
+        try:
+            flat = np.full(shape, np.asarray(values), dtype=float).ravel()
+        except ValueError:
+            raise ParameterError(f"{name} takes a number, or numbers of shape {shape}") from None
+        self._set(name, flat)
+        self._timeline.unseen.pop(name, None)
+
+    def _shape(self, name: str) -> tuple[int, ...]:
+        if name not in self.shapes:
+            raise ParameterError(unknown_name("variable", name, self.shapes))
+        return self.shapes[name]
+
+    @contextlib.contextmanager
+    def _between_steps(self) -> Iterator[None]:
+        """Put off Ctrl-C until time, state and recordings agree."""
+        handler = signal.getsignal(signal.SIGINT)
+        if not callable(handler) or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        signal.signal(signal.SIGINT, lambda *caught: self._interrupts.append(caught))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            if self._interrupts:
+                caught, self._interrupts = self._interrupts[0], []
+                handler(*caught)
 
     @abc.abstractmethod
     def _run(
@@ -111,7 +138,10 @@ class Simulator(abc.ABC):
         readings: np.ndarray,
         on_reads: Callable[[int], None],
     ) -> None:
-        """Follow the plan: move `step`, fill `readings`, feed `recording` and set `diverged`."""
+        """Follow the plan: move `step`, fill `readings`, feed `recording` and set `diverged`.
+
+        Return early, between two steps, once there are `_interrupts`.
+        """
 
     @abc.abstractmethod
     def _get(self, name: str) -> np.ndarray:
@@ -124,23 +154,3 @@ class Simulator(abc.ABC):
     @abc.abstractmethod
     def _restore(self) -> None:
         """Put every variable back to its initial value."""
-
-    def _steps(self, times: ArrayLike) -> np.ndarray:
-        steps = np.rint(np.asarray(times, dtype=float).ravel() / self.network.dt)
-        if not (steps >= 0).all():
-            raise ParameterError("times should be 0 ms or more from the start of the run")
-        return steps.astype(np.int64) + self.step
-
-    def _events(self, inputs: Mapping[str, Steps]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        sizes = [np.size(course.times) for course in inputs.values()]
-        times, positions, values = np.empty((3, sum(sizes)))
-        end = 0
-        for size, (name, course) in zip(sizes, inputs.items(), strict=True):
-            if name not in self.network.inputs:
-                raise ParameterError(unknown_name("input", name, self.network.inputs))
-            part, end = slice(end, end + size), end + size
-            times[part], values[part] = course
-            positions[part] = self.network.inputs.index(name)
-        steps = self._steps(times)
-        order = steps.argsort(kind="stable")
-        return steps[order], positions[order].astype(np.int64), values[order]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from leakybayes.circuits.circuit import Circuit
-from leakybayes.circuits.network import Group, Network, Projection, Values, names_in
+from leakybayes.circuits.inputs import TimeCourse
+from leakybayes.circuits.network import Group, Network, Projection, Signal, Values, names_in
 from leakybayes.discovery import parameter_table
 from leakybayes.model import Model
 from leakybayes.validation.report.sections import Section, Table
@@ -45,11 +46,12 @@ def _network_tables(network: Network) -> Iterator[Table]:
         [(group.name, group.size, _dynamics(group), _values(group.values)) for group in groups],
     )
     links = [
-        (s.name, s.source, _readers(network, s.name), "Summed to one number", s.activity, s.synapse)
+        (s.name, s.source, _readers(network, s.name), "Summed to one number", _sent(s), s.synapse)
         for s in network.signals
     ] + [
-        (p.name, p.source, p.target, _weights(p), p.activity, p.synapse)
+        (p.name, p.source, p.target, _weights(p), _sent(p), p.synapse)
         for p in network.projections
+        if p.filtered
     ]
     if links:
         yield _table(
@@ -58,10 +60,21 @@ def _network_tables(network: Network) -> Iterator[Table]:
             ["Name", "From", "To", "Weights", "Activity", "τ (ms)"],
             links,
         )
-    rules = [
-        (p.name, inspect.cleandoc(p.plasticity), _values(p.values))
+    acting = [
+        (p.name, p.source, p.target, _weights(p), _statements(p), _span(p.delay))
         for p in network.projections
-        if p.plasticity
+        if not p.filtered
+    ]
+    if acting:
+        yield _table(
+            "Synapses that act on the cells' own variables.",
+            ["Name", "From", "To", "Weights", "Statements", "Delay (ms)"],
+            acting,
+        )
+    rules = [
+        (p.name, inspect.cleandoc(p.plasticity or ""), _values(p.values))
+        for p in network.projections
+        if p.plasticity or p.values
     ]
     if rules:
         yield _table("Plasticity of weights", ["Connection", "Equations", "Values"], rules)
@@ -76,29 +89,52 @@ def _table(caption: str, columns: list[str], rows: list) -> Table:
 
 def _dynamics(group: Group) -> str:
     lines = [line.strip() for line in group.equations.splitlines() if line.strip()]
+    pause = group.refractory
+    drives = [
+        (f"Poisson input, {drive.sources:,} × {drive.rate:g} Hz", drive.statement("count"))
+        for drive in group.poisson
+    ]
     for heading, code in (
+        *drives,
         ("each step", group.each_step),
         ("spike if", group.threshold),
         ("then", group.reset),
-        ("refractory", group.refractory and f"{group.refractory:g} ms"),
+        ("refractory", pause if isinstance(pause, str) else pause and f"{pause:g} ms"),
     ):
         if code:
-            lines.append(f"{heading}: {'; '.join(map(str.strip, code.strip().splitlines()))}")
+            lines.append(f"{heading}: {_one_line(code)}")
     return "\n".join([*lines, f"method: {group.method}"] if "/dt" in group.equations else lines)
 
 
 def _readers(network: Network, name: str) -> str:
     """Name the parts of the network whose equations use a signal or an input."""
-    code = {
-        g.name: names_in(g.equations, g.each_step, g.threshold, g.reset) for g in network.groups
-    }
+    code = {g.name: names_in(g.code) for g in network.groups}
     code |= {s.name: names_in(s.activity) for s in network.signals}
-    code |= {p.name: names_in(p.activity, p.plasticity) for p in network.projections}
+    code |= {p.name: names_in(p.activity, p.code) for p in network.projections}
     return ", ".join(part for part, used in code.items() if name in used) or "(read out)"
 
 
 def _weights(projection: Projection) -> str:
-    return f"{'All to all' if projection.dense else 'One to one'}, {_span(projection.weights)}"
+    if projection.layout == "blocks":
+        pattern = "By blocks, {} to {}".format(*projection.weights.runs)
+    elif projection.sparse:
+        pattern = f"{projection.w.size:,} synapses"
+    else:
+        pattern = "All to all" if np.ndim(projection.w) == 2 else "One to one"
+    return f"{pattern}, {_span(projection.w)}"
+
+
+def _sent(link: Signal | Projection) -> str:
+    return link.activity + f", {_span(link.delay)} ms earlier" * bool(np.any(link.delay))
+
+
+def _statements(projection: Projection) -> str:
+    pathways = {"on arrival": projection.on_pre, "when the target fires": projection.on_post}
+    return "\n".join(f"{when}: {_one_line(code)}" for when, code in pathways.items() if code)
+
+
+def _one_line(code: str) -> str:
+    return "; ".join(map(str.strip, code.strip().splitlines()))
 
 
 def _values(values: Values) -> str:
@@ -106,7 +142,11 @@ def _values(values: Values) -> str:
 
 
 def _span(value: object) -> str:
+    if isinstance(value, TimeCourse):
+        return f"a time course, {_span(value.samples)}"
     numbers = np.asarray(value, dtype=float)
+    if not numbers.size:
+        return "none"
     unit = getattr(value, "dim", "")  # A Brian2 quantity converts to SI units.
     ends = dict.fromkeys(f"{end:.4g}".replace("-", "−") for end in (numbers.min(), numbers.max()))
     return f"{' to '.join(ends)} {unit}".strip()

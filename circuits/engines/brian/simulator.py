@@ -6,8 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from leakybayes.circuits.engines.brian.groups import kind_of, unit_of
 from leakybayes.circuits.engines.brian.library import brian2, explained
+from leakybayes.circuits.engines.brian.links import queue_state
 from leakybayes.circuits.engines.brian.objects import brian_network
+from leakybayes.circuits.engines.brian.synapses import own_variables
+from leakybayes.circuits.engines.kinds import as_kind
+from leakybayes.circuits.engines.recording import chosen
 from leakybayes.circuits.engines.simulator import Plan, Simulator
 from leakybayes.circuits.network import SIGNALS, Network
 from leakybayes.seeds import random_stream
@@ -24,9 +29,14 @@ class BrianSimulator(Simulator):
         self._brian = brian_network(network, target)
         self._seed = seed
         self.reseed(0)
-        self._arrays, shapes = _variables(network, self._brian)
+        self._variables, shapes = _variables(network, self._brian)
+        self._arrays = {name: variable.get_value() for name, variable in self._variables.items()}
+        for group in network.spiking_groups:
+            self._arrays[f"{group.name}.spike_count"] = np.zeros(1)
+            shapes[f"{group.name}.spike_count"] = ()
         self._initial = {name: array.copy() for name, array in self._arrays.items()}
-        super().__init__(network, shapes, record)
+        units = {name: unit_of(variable) for name, variable in self._variables.items()}
+        super().__init__(network, shapes, units, record)
         self._before_step: Callable[[], None] = lambda: None
         self._brian.add(
             brian2.NetworkOperation(
@@ -49,6 +59,8 @@ class BrianSimulator(Simulator):
         on_reads: Callable[[int], None],
     ) -> None:
         next_read = next_event = 0
+        inputs = [self._arrays[name] for name in (*self.network.inputs, *plan.event_variables)]
+        places = [(array, place) for array in inputs for place in range(array.size)]
 
         def read_then_set_inputs() -> None:
             nonlocal next_read, next_event
@@ -57,13 +69,13 @@ class BrianSimulator(Simulator):
                 next_read += 1
                 on_reads(1)
             while next_event < len(plan.event_steps) and plan.event_steps[next_event] == self.step:
-                name = self.network.inputs[plan.event_inputs[next_event]]
-                self._arrays[name][:] = plan.event_values[next_event]
+                array, place = places[plan.event_inputs[next_event]]
+                array[place] = plan.event_values[next_event]
                 next_event += 1
 
         def before_step() -> None:
             read_then_set_inputs()
-            if self.recording.traced.width:
+            if self.recording.traced.width and self.step % self.recording.every == 0:
                 self.recording.add_traces(self._row(self.recording.traced.names)[None])
 
         self._before_step, self._until_response = before_step, plan.until_response
@@ -77,15 +89,15 @@ class BrianSimulator(Simulator):
         )
 
     def _after_step(self) -> None:
-        first_neuron = 0
         for group in self.network.spiking_groups:
-            fired = self._brian[group.name].spikes + first_neuron
-            self._arrays[f"{group.name}.spike_count"] += fired.size
-            if self.recording.wants_spikes:
-                self.recording.add_spikes(np.column_stack([np.full(fired.size, self.step), fired]))
-            first_neuron += group.size
+            self._arrays[f"{group.name}.spike_count"] += self._brian[group.name].spikes.size
+        if watched := self.recording.watched.items():
+            fired = [np.isin(cells, self._brian[name].spikes) for name, cells in watched]
+            neurons = np.flatnonzero(np.concatenate(fired)).astype(np.int32)
+            self.recording.add_spikes(np.array([self.step]), np.array([neurons.size]), neurons)
         self.step += 1
-        if self._until_response and self._arrays[str(self.network.response)][0] > 0:
+        responded = self._until_response and self._arrays[str(self.network.response)][0] > 0
+        if responded or self._interrupts:
             self._brian.stop()
 
     @contextlib.contextmanager
@@ -99,37 +111,48 @@ class BrianSimulator(Simulator):
             np.random.set_state(users_state)  # noqa: NPY002
 
     def _row(self, names: Sequence[str]) -> np.ndarray:
-        return np.concatenate([np.empty(0), *(self._arrays[name] for name in names)])
+        parts = [np.empty(0)]
+        for name, places in (chosen(text, self.shapes) for text in names):
+            parts.append(self._arrays[name] if places is None else self._arrays[name][places])
+        return np.concatenate(parts)
 
     def _get(self, name: str) -> np.ndarray:
         return self._row([name])
 
     def _set(self, name: str, values: np.ndarray) -> None:
-        self._arrays[name][:] = values
+        kind = kind_of(self._variables[name]) if name in self._variables else None
+        self._arrays[name][:] = as_kind(name, values, kind)
 
     def _restore(self) -> None:
         for name, values in self._initial.items():
-            self._set(name, values)
+            self._arrays[name][:] = values
+        for link in self.network.projections:
+            if "pre" in self._brian[link.name]._synaptic_updaters:
+                queue = self._brian[link.name].pre.queue
+                queue._restore_from_full_state(queue_state(self.network, link))
 
 
-def _variables(
-    network: Network, brian: Any
-) -> tuple[dict[str, np.ndarray], dict[str, tuple[int, ...]]]:
-    """Return the array in which Brian2 keeps each variable, and the variable's shape."""
-    arrays = {name: brian[SIGNALS].variables[name].get_value() for name in network.shared_names}
-    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(arrays, ())
-    owners: dict[str, tuple[int, ...]] = {group.name: (group.size,) for group in network.groups}
+def _variables(network: Network, brian: Any) -> tuple[dict[str, Any], dict[str, tuple[int, ...]]]:
+    """Return Brian2's variables that hold state, and the shape of each that users can name."""
+    variables = {name: brian[SIGNALS].variables[name] for name in network.shared_names}
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(variables, ())
+
+    def add(name: str, variable: Any, shape: tuple[int, ...] | None) -> None:
+        variables[name] = variable
+        if shape is not None:
+            shapes[name] = () if variable.scalar else shape
+
+    hidden = {"not_refractory", *(f"{link.name}_sum" for link in network.projections)}
+    for group in network.groups:
+        cells = brian[group.name]
+        stored = cells.equations.diff_eq_names | cells.equations.parameter_names
+        for name in sorted(stored.difference(network.shared_names)):
+            add(f"{group.name}.{name}", cells.variables[name], None if name in hidden else (group.size,))
     for link in network.projections:
-        owners[link.name] = np.shape(link.weights) if link.dense else owners[link.target]
-    hidden = {"not_refractory", *arrays, *(f"{link.name}_sum" for link in network.projections)}
-    for owner, shape in owners.items():
-        equations = brian[owner].equations
-        stored = equations.diff_eq_names | equations.parameter_names
-        for name in sorted(stored - hidden):
-            variable = brian[owner].variables[name]
-            arrays[f"{owner}.{name}"] = variable.get_value()
-            shapes[f"{owner}.{name}"] = () if variable.scalar else shape
-    for group in network.spiking_groups:
-        arrays[f"{group.name}.spike_count"] = np.zeros(1)
-        shapes[f"{group.name}.spike_count"] = ()
-    return arrays, shapes
+        synapses, shape = brian[link.name], link.shape(network.group(link.target).size)
+        for name, inner in own_variables(link, synapses).items():
+            add(f"{link.name}.{name}", synapses.variables[inner], shape)
+    for part in brian.objects:
+        if part.name.endswith("_delay") and "past" in part.variables:
+            add(f"{part.name}.past", part.variables["past"], None)
+    return variables, shapes

@@ -5,7 +5,9 @@ compiler then lifts their coefficients out of the loop over cells.
 """
 
 import ast
-from collections.abc import Container
+from collections.abc import Container, Set
+
+from leakybayes.circuits.network import names_in
 
 #: The coefficient of each factor that varies between cells. `_ONE` stands for no such factor.
 Terms = dict[str, str]
@@ -13,9 +15,14 @@ Terms = dict[str, str]
 _ONE = "1.0"
 
 
-def collected(expression: ast.expr, varying: Container[str]) -> str:
-    """Return source for the same value, given the names that differ between cells."""
-    return _source(_terms(expression, varying))
+def collected(expression: ast.expr, varying: Container[str], changing: Set[str]) -> str:
+    """Return source for the same value, given the names that differ between cells.
+
+    Terms with a `changing` name are added last, so that copies of a network can share the rest.
+    """
+    terms = _terms(expression, varying).items()
+    ordered = sorted(terms, key=lambda term: not changing.isdisjoint(names_in(*term)))
+    return _source(dict(ordered))
 
 
 def without_factor(node: ast.expr, name: str) -> ast.expr | None:

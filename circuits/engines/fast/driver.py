@@ -1,4 +1,4 @@
-"""The loop around any kernel: it stops it to change inputs, take readings and record."""
+"""The compiled loop around any kernel: it pauses it to change inputs, read and trace."""
 
 from typing import Any
 
@@ -7,17 +7,14 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from leakybayes.circuits.engines.fast.primitives import flush_denormals, restore_denormals
 from leakybayes.jit import jit
 
 _POINTERS = (types.float64, types.int64, types.uint64, types.float32, types.float64)
 KERNEL_SIGNATURE = types.int64(*map(types.CPointer, _POINTERS), *[types.int64] * 3)
 
-# Decaying values become 0 before they become denormal, which many processors handle slowly.
-_FLUSH_EVERY = 1024
-_FLUSH_BELOW = 1e-150
-
 #: Places in the array that holds how far a run has come.
-STEP, EVENTS, READS, TRACES, SPIKES, RESPONDED = range(6)
+STEP, EVENTS, READS, TRACES, RESPONDED = range(5)
 
 
 @intrinsic
@@ -41,19 +38,19 @@ def drive(
     stop: int,
     events: tuple[np.ndarray, np.ndarray, np.ndarray],
     reads: tuple[np.ndarray, np.ndarray, np.ndarray],
-    traces: tuple[np.ndarray, np.ndarray],
-    spikes: tuple[np.ndarray, np.ndarray],
+    traces: tuple[int, np.ndarray, np.ndarray],
     response: int,
 ) -> None:
     """Run until `stop`, or until the value at the address `response` (if not 0) is above 0.
 
     `machine` is the kernel's address and its five arrays.
     `events` is (steps, addresses, values) and `reads` is (steps, addresses, table to fill).
-    `traces` and `spikes` are (addresses, table to fill); a spike's address is its `lastspike`.
+    `traces` is (steps between rows, addresses, table to fill).
     """
     kernel, memory, layout, generator, randn, rand = machine
     event_steps, event_addresses, event_values = events
     read_steps, read_addresses, readings = reads
+    every, traced_addresses, rows = traces
     pointers = (
         memory.ctypes.data,
         layout.ctypes.data,
@@ -62,8 +59,9 @@ def drive(
         rand.ctypes.data,
     )
     step, event, read = progress[STEP], progress[EVENTS], progress[READS]
-    traced = fired = 0
+    traced, next_row = 0, -(-step // every) * every
     responded = False
+    mode = flush_denormals()
     while True:
         while read < read_steps.size and read_steps[read] == step:
             for column, address in enumerate(read_addresses):
@@ -75,27 +73,20 @@ def drive(
         if step == stop or responded:
             break
 
-        pause = min(stop, (step // _FLUSH_EVERY + 1) * _FLUSH_EVERY)
+        pause = stop
         if read < read_steps.size:
             pause = min(pause, read_steps[read])
         if event < event_steps.size:
             pause = min(pause, event_steps[event])
-        if traces[0].size or spikes[0].size:
-            pause = step + 1
-            for column, address in enumerate(traces[0]):
-                traces[1][traced, column] = memory[address]
-            traced += 1
+        if traced_addresses.size:
+            if step == next_row:
+                for column, address in enumerate(traced_addresses):
+                    rows[traced, column] = memory[np.uint64(address)]
+                traced, next_row = traced + 1, next_row + every
+            pause = min(pause, next_row)
 
         step = _call(kernel, (*pointers, step, pause, response))
-
-        time = (step - 1) * memory[0]
-        for neuron in range(spikes[0].size):
-            if memory[spikes[0][neuron]] == time:
-                spikes[1][fired, 0], spikes[1][fired, 1] = step - 1, neuron
-                fired += 1
-        if step % _FLUSH_EVERY == 0:
-            for address in range(memory.size):
-                memory[address] = 0.0 if abs(memory[address]) < _FLUSH_BELOW else memory[address]
         responded = response != 0 and memory[response] > 0
-    for place, value in enumerate((step, event, read, traced, fired, np.int64(responded))):
+    restore_denormals(mode)
+    for place, value in enumerate((step, event, read, traced, np.int64(responded))):
         progress[place] = value

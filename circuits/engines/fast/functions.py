@@ -11,6 +11,7 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from leakybayes.circuits.engines.fast.primitives import (
     fma,
+    gather,
     llvm_call,
     polynomial,
     typed,
@@ -18,6 +19,7 @@ from leakybayes.circuits.engines.fast.primitives import (
     where,
 )
 from leakybayes.circuits.engines.fast.vectors import Vector, number_type
+from leakybayes.circuits.engines.kinds import MAX_INTEGER
 
 _inlined = register_jitable(forceinline=True, error_model="numpy")
 
@@ -47,7 +49,15 @@ def _library(function: Callable[[float], float]) -> Any:
     return intrinsic(lambda typing, x: _lane_by_lane(function, x))
 
 
-abs, ceil, floor, sqrt, int = map(_native, ("fabs", "ceil", "floor", "sqrt", "trunc"))
+@intrinsic
+def _fmod(typing: Any, x: Any, divisor: Any) -> Any:
+    kind = number_type([x, divisor])
+    return typed(kind, (x, divisor), [kind, kind], lambda _, builder, *pair: builder.frem(*pair))
+
+
+abs, ceil, floor, sqrt, int, _rint = map(
+    _native, ("fabs", "ceil", "floor", "sqrt", "trunc", "rint")
+)
 cos, sin, tan = map(_library, (math.cos, math.sin, math.tan))
 cosh, sinh, tanh = map(_library, (math.cosh, math.sinh, math.tanh))
 arccos, arcsin, arctan = map(_library, (math.acos, math.asin, math.atan))
@@ -63,7 +73,7 @@ def clip(x: Any, low: Any, high: Any) -> Any:
 
 @_inlined
 def sign(x: Any) -> Any:
-    return where(x > 0.0, 1.0, where(x < 0.0, -1.0, 0.0))
+    return where(x > 0.0, 1.0, where(x < 0.0, -1.0, 1.0 * x))
 
 
 @_inlined
@@ -78,7 +88,29 @@ def timestep(time: Any, dt: Any) -> Any:
 
 @_inlined
 def remainder(x: Any, divisor: Any) -> Any:
-    return x - divisor * floor(x / divisor)
+    """Python's ``x % divisor``."""
+    rest = _fmod(x, divisor)
+    return where((rest != 0.0) & ((rest < 0.0) ^ (divisor < 0.0)), rest + divisor, rest)
+
+
+@_inlined
+def floor_divide(x: Any, divisor: Any) -> Any:
+    """Python's ``x // divisor``, with NumPy's answer for a divisor of 0."""
+    return where(divisor == 0.0, x / divisor, floor((x - remainder(x, divisor)) / divisor + 0.5))
+
+
+@_inlined
+def whole(x: Any) -> Any:
+    """NaN where one of Brian2's integers would wrap round."""
+    return where(abs(x) <= MAX_INTEGER, x, math.nan)
+
+
+@_inlined
+def look_up(table: Any, time: Any, cell: Any) -> Any:
+    """A sample from a `course_table`, or NaN for a cell that it lacks."""
+    row = clip(int(_rint(time / table[0]) / table[1]), 0.0, table[2] - 1.0)
+    inside = (cell >= 0.0) & (cell < table[3]) & (row == row)
+    return where(inside, gather(table, where(inside, 4.0 + row * table[3] + cell, 0.0)), math.nan)
 
 
 def exp(x: Any) -> Any:

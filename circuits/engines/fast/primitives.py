@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once, get_or_insert_function
 from numba.extending import intrinsic
 
 from leakybayes.circuits.engines.fast.vectors import (
@@ -148,3 +148,106 @@ def polynomial(typing: Any, x: Any, coefficients: Any) -> Any:
         return result
 
     return typed(x, (x, coefficients), [x, coefficients], emit)
+
+
+@intrinsic
+def pointer(typing: Any, address: Any, dtype: Any) -> Any:
+    """The array of this type that begins at an address."""
+    kind = types.CPointer(dtype.instance_type)
+
+    def emit(context: Any, builder: Any, number: Any, _: Any) -> Any:
+        return builder.inttoptr(number, context.get_value_type(kind))
+
+    return typed(kind, (address, dtype), [types.intp, dtype], emit)
+
+
+@intrinsic
+def onward(typing: Any, start: Any, index: Any) -> Any:
+    """``start[index:]``."""
+    wanted = [start, types.intp]
+    return typed(start, (start, index), wanted, lambda _, build, at, by: build.gep(at, [by]))
+
+
+@intrinsic
+def prefetch(typing: Any, start: Any) -> Any:
+    """Begin to bring ``start[0]`` into the cache."""
+
+    def emit(context: Any, builder: Any, at: Any) -> Any:
+        byte = ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [byte, _INDEX, _INDEX, _INDEX])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(at, byte), _INDEX(0), _INDEX(3), _INDEX(1)])
+        return context.get_dummy_value()
+
+    return typed(types.none, (start,), [start], emit)
+
+
+@intrinsic
+def to_bits(typing: Any, truths: Any) -> Any:
+    """A byte with one bit for each lane."""
+    if not isinstance(truths, Vector):
+        return typed(types.uint8, (truths,), [types.uint8], lambda context, builder, byte: byte)
+    byte = ir.IntType(LANES)
+    return typed(types.uint8, (truths,), [truths], lambda _, build, of: build.bitcast(of, byte))
+
+
+@intrinsic
+def from_bits(typing: Any, byte: Any) -> Any:
+    """A truth for each bit of a byte."""
+    kind, lanes = Vector(types.boolean, LANES), ir.VectorType(ir.IntType(1), LANES)
+    return typed(kind, (byte,), [types.uint8], lambda _, build, bits: build.bitcast(bits, lanes))
+
+
+@intrinsic
+def gather(typing: Any, start: Any, places: Any) -> Any:
+    """``start[places]``, where the places are whole floats."""
+    kind = number_type([places])
+
+    def emit(context: Any, builder: Any, first: Any, place: Any) -> Any:
+        def one(number: Any) -> Any:
+            return builder.load(builder.gep(first, [builder.fptosi(number, ir.IntType(64))]))
+
+        if not isinstance(kind, Vector):
+            return one(place)
+        for lane in map(_INDEX, range(kind.count)):
+            place = builder.insert_element(place, one(builder.extract_element(place, lane)), lane)
+        return place
+
+    return typed(kind, (start, places), [start, kind], emit)
+
+
+def _float_mode(builder: Any, change: Callable[[Any], Any]) -> Any:
+    """Change x86's control register and return its old value. Other processors need no change."""
+    if not binding.get_process_triple().startswith("x86_64"):
+        return _INDEX(0)
+    byte = ir.IntType(8).as_pointer()
+    kind, slot = ir.FunctionType(ir.VoidType(), [byte]), alloca_once(builder, _INDEX)
+    read, write = (
+        get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}mxcsr")
+        for name in ("st", "ld")
+    )
+    builder.call(read, [builder.bitcast(slot, byte)])
+    old = builder.load(slot)
+    builder.store(change(old), slot)
+    builder.call(write, [builder.bitcast(slot, byte)])
+    return old
+
+
+@intrinsic
+def flush_denormals(typing: Any) -> Any:
+    """Make results below 2.2e-308, on which x86 is very slow, 0. Returns the mode to restore."""
+
+    def emit(context: Any, builder: Any) -> Any:
+        return _float_mode(builder, lambda old: builder.or_(old, _INDEX(0x8000)))
+
+    return typed(types.uint32, (), [], emit)
+
+
+@intrinsic
+def restore_denormals(typing: Any, mode: Any) -> Any:
+    """Undo `flush_denormals`."""
+
+    def emit(context: Any, builder: Any, old: Any) -> Any:
+        return _float_mode(builder, lambda _: old)
+
+    return typed(types.uint32, (mode,), [types.uint32], emit)

@@ -26,7 +26,7 @@ expressions = st.recursive(
 @given(expressions)
 def test_collecting_keeps_the_value(code):
     names = {"v": 0.3, "w": -1.7, "a": 2.9, "b": 0.11, "fma": lambda x, y, z: x * y + z}
-    source = collected(ast.parse(code, mode="eval").body, {"v", "w"})
+    source = collected(ast.parse(code, mode="eval").body, {"v", "w"}, {"v"})
     assert eval(source, names) == pytest.approx(eval(code, names), rel=1e-9, abs=1e-9)
 
 
@@ -51,13 +51,6 @@ def test_values_and_sizes_compile_nothing():
 def test_what_it_cannot_run_is_refused_by_name(group, named):
     with pytest.raises(UnsupportedError, match=f"cells.*{named}.*brian2"):
         start(Network([group]), seed=0)
-
-
-def test_event_driven_plasticity_is_refused():
-    rule = "dw/dt = -w/ms : 1 (event-driven)"
-    link = Projection("link", "cells", "cells", np.eye(2), activity="x", plasticity=rule)
-    with pytest.raises(UnsupportedError, match="event-driven"):
-        start(Network([Group("cells", 2, "x : 1")], projections=[link]), seed=0)
 
 
 @pytest.mark.parametrize(
