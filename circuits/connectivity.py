@@ -23,8 +23,8 @@ def effective_weights(
 
     >>> from leakybayes.circuits import ExpCircuit
     >>> weights = effective_weights(ExpCircuit(neurons=100).describe(seed=1))
-    >>> weights["memory", "error"].shape
-    (75, 25)
+    >>> weights["memory0", "memory1"].shape
+    (50, 50)
     """
     weights: dict[tuple[str, str], np.ndarray] = {}
     for source in network.spiking_groups:
@@ -42,7 +42,10 @@ def effective_weights(
                     pair = (source.name, target.name)
                     weights[pair] = weights.get(pair, 0) + matrix
     for link in network.projections:
-        if link.on_pre and (matrix := _matrix(network, link, _jumps(network, link, variable))).any():
+        if (
+            link.on_pre
+            and (matrix := _matrix(network, link, _jumps(network, link, variable))).any()
+        ):
             weights[link.source, link.target] = weights.get((link.source, link.target), 0) + matrix
     return weights
 
@@ -51,7 +54,9 @@ def _matrix(network: Network, link: Projection, values: Any) -> np.ndarray:
     """Return the (source, target) matrix of a value of each synapse."""
     cells = network.group(link.source).size, network.group(link.target).size
     if cells[0] * cells[1] > MAX_SYNAPSES:
-        raise UnsupportedError(f"projection {link.name!r}: its matrix passes {MAX_SYNAPSES:,} entries")
+        raise UnsupportedError(
+            f"projection {link.name!r}: its matrix passes {MAX_SYNAPSES:,} entries"
+        )
     matrix = np.zeros(link.weights.runs if link.layout == "blocks" else cells)
     np.add.at(matrix, link.pairs(cells[1]), np.asarray(values).ravel())
     return np.kron(matrix, np.ones(np.floor_divide(cells, matrix.shape)))

@@ -257,7 +257,7 @@ class Network:
     def _check_delay(self, owner: str, delay: float, cells: int) -> None:
         if delay / self.dt * cells > MAX_DELAYED:
             raise ParameterError(
-                f"{owner}: the source's cells times the delay's steps may be {MAX_DELAYED:,} at most"
+                f"{owner}: source cells × steps of delay may be {MAX_DELAYED:,} at most"
             )
 
 

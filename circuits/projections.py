@@ -7,7 +7,14 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from leakybayes.circuits.inputs import numbers_in
-from leakybayes.circuits.values import Values, at_its_mean, check_numbers, duration, milliseconds, names_in
+from leakybayes.circuits.values import (
+    Values,
+    at_its_mean,
+    check_numbers,
+    duration,
+    milliseconds,
+    names_in,
+)
 from leakybayes.errors import ParameterError
 
 MAX_SYNAPSES = 100_000_000

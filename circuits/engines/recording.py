@@ -144,7 +144,9 @@ class Recording:
         if self.traced.width:
             if len(self._traces) != 1:
                 self._traces = [np.concatenate([np.empty((0, self.traced.width)), *self._traces])]
-            samples = np.arange(len(self._traces[0])) - (-network.steps(network.start) // self.every)
+            samples = np.arange(len(self._traces[0])) - (
+                -network.steps(network.start) // self.every
+            )
             output.add("time", samples * self.every * float(network.dt), ("time",), "ms")
             for text, trace in self.traced.split(self._traces[0]).items():
                 self._write_trace(output, text, trace)

@@ -23,8 +23,8 @@ __all__ = ["Plan", "Simulator"]
 class Simulator(abc.ABC):
     """A network and its state.
 
-    Variables are named ``"held"`` (a signal or input), ``"memory.v"`` (of a group) or
-    ``"drive.w"`` (of a projection). ``"memory.spike_count"`` counts a group's spikes since the
+    Variables are named ``"held"`` (a signal or input), ``"memory1.v"`` (of a group) or
+    ``"drive.w"`` (of a projection). ``"memory1.spike_count"`` counts a group's spikes since the
     last restart. Values are plain numbers, in SI units where they have any.
     """
 

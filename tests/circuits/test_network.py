@@ -79,7 +79,7 @@ def test_the_exported_network_runs_and_extends_in_plain_brian2(monkeypatch):
     monkeypatch.setitem(brian2.prefs, "codegen.target", "numpy")
     circuit = ExpCircuit(neurons=60, noise=0)
     network = to_brian2(circuit, seed=4)
-    monitor = brian2.SpikeMonitor(network["memory"])
+    monitor = brian2.SpikeMonitor(network["memory1"])
     network.add(monitor)
     network["signals"].gate = network["signals"].target = 1
     network.run(100 * brian2.ms)
@@ -87,4 +87,4 @@ def test_the_exported_network_runs_and_extends_in_plain_brian2(monkeypatch):
     simulator = start(circuit.describe(4), seed=4)
     simulator["gate"] = simulator["target"] = 1
     simulator.run(100)
-    assert monitor.num_spikes == simulator["memory.spike_count"] > 50
+    assert monitor.num_spikes == simulator["memory1.spike_count"] > 50

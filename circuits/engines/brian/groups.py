@@ -11,7 +11,6 @@ from leakybayes.circuits.inputs import numbers_in
 from leakybayes.circuits.network import Group, Network, Values, names_in
 from leakybayes.errors import ParameterError
 
-
 #: Variables that Brian2 declares itself, and that may be given initial values.
 _BRIANS_OWN = ("lastspike", "not_refractory", "lastupdate")
 
@@ -97,7 +96,9 @@ def neuron_group(network: Network, group: Group, *, linked: bool, **options: Any
     _check_values_are_used(network, group)
     flag = "linked" if linked else "shared"
     lines = [f"{name} : 1 ({flag})" for name in shared_names_used(network, group)]
-    arriving = [link.name for link in network.projections if link.filtered and link.target == group.name]
+    arriving = [
+        link.name for link in network.projections if link.filtered and link.target == group.name
+    ]
     lines += [f"{name} : 1" for name in arriving]
     lines += [f"{name}_sum : 1" for name in arriving if linked]
     lines += [f"{term(link.name)} = 1.0 * ({link.activity}) : 1" for link in network.leaving(group)]

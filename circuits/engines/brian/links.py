@@ -18,7 +18,9 @@ POOL, SHIFT, SUM, SPREAD, LEARN, FILTER = 0, 1, 3, 4, 5, 6
 class Links:
     """Builds what joins the `groups` of one network."""
 
-    def __init__(self, network: Network, groups: Mapping[str, Any], options: dict[str, Any]) -> None:
+    def __init__(
+        self, network: Network, groups: Mapping[str, Any], options: dict[str, Any]
+    ) -> None:
         self._network, self._groups, self._options = network, groups, options
 
     def signal(self, signal: Signal) -> Iterator[Any]:
@@ -91,8 +93,12 @@ class Links:
         yield from (pools, mixed)
         yield self._sum(f"{name}_pool", source, pools, f"total_post = {term(name)}_pre", into, POOL)
         small = Projection(name, "pools", "mixed", link.w, delay=link.delay)
-        yield from self._weighing(small, {**self._groups, "pools": pools, "mixed": mixed}, "total", "total")
-        yield self._sum(f"{name}_spread", mixed, target, f"{name}_sum_post = total_pre", out, SPREAD)
+        yield from self._weighing(
+            small, {**self._groups, "pools": pools, "mixed": mixed}, "total", "total"
+        )
+        yield self._sum(
+            f"{name}_spread", mixed, target, f"{name}_sum_post = total_pre", out, SPREAD
+        )
 
     def _synapses(self, link: Projection, groups: Mapping[str, Any], **code: Any) -> Any:
         network = self._network

@@ -147,7 +147,11 @@ def _variables(network: Network, brian: Any) -> tuple[dict[str, Any], dict[str, 
         cells = brian[group.name]
         stored = cells.equations.diff_eq_names | cells.equations.parameter_names
         for name in sorted(stored.difference(network.shared_names)):
-            add(f"{group.name}.{name}", cells.variables[name], None if name in hidden else (group.size,))
+            add(
+                f"{group.name}.{name}",
+                cells.variables[name],
+                None if name in hidden else (group.size,),
+            )
     for link in network.projections:
         synapses, shape = brian[link.name], link.shape(network.group(link.target).size)
         for name, inner in own_variables(link, synapses).items():

@@ -56,7 +56,9 @@ def synapse_group(
     """
     source, target = groups[link.source], groups[link.target]
     names = inner_names(link, source, target)
-    on_pre, on_post = (code and renamed(code, names) for code in (on_pre or link.on_pre, link.on_post))
+    on_pre, on_post = (
+        code and renamed(code, names) for code in (on_pre or link.on_pre, link.on_post)
+    )
     rule = re.sub(_UNFLAGGED_EQUATION, r"\1 (clock-driven)", link.plasticity or "")
     rule = renamed(f"{rule}\n{equations}", names)
     wanted = link.filtered or "w" in names_in(link.code)

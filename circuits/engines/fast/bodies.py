@@ -1,4 +1,4 @@
-"""What one cell or one synapse of a dense matrix does in a step, derived by Brian2 from the equations."""
+"""What one cell or one synapse does in a step, derived by Brian2 from the equations."""
 
 import ast
 import re
@@ -59,7 +59,10 @@ def _group_body(network: Network, group: Group, cells: Any) -> Body:
     if group.threshold:
         stages |= _with_threshold(group, cells, translator, lines)
     for number, drive in enumerate(group.poisson):
-        count, table = local(group.name, poisson_count(number)), local(group.name, f"_counts{number}")
+        count, table = (
+            local(group.name, poisson_count(number)),
+            local(group.name, f"_counts{number}"),
+        )
         drawn = translator.expression("rand()")
         stages["poisson"].append(f"{count} = count_below(onward(memory, {table}), {drawn})")
         code = drive.statement(poisson_count(number))
@@ -81,7 +84,9 @@ def _group_body(network: Network, group: Group, cells: Any) -> Body:
         for side, owner in (("pre", link.source), ("post", link.target)):
             exports.update(partner_names(link, side) if owner == group.name else ())
     for name in sorted(exports):
-        stages["send"].append(f"{local(group.name, exported(name))} = {translator.expression(name)}")
+        stages["send"].append(
+            f"{local(group.name, exported(name))} = {translator.expression(name)}"
+        )
 
     supplied = {*signals, "spikes", *map(poisson_count, range(len(group.poisson)))}
     body = _body(cells, translator, stages, supplied | ({"not_refractory"} if timed else set()))
@@ -141,7 +146,9 @@ def _synapse_body(network: Network, link: Projection, groups: dict[str, Any]) ->
     return body
 
 
-def _integration(cells: Any, translator: Translator, *, own_refractoriness: bool = True) -> list[str]:
+def _integration(
+    cells: Any, translator: Translator, *, own_refractoriness: bool = True
+) -> list[str]:
     for equation in cells.user_equations.values():
         for flag in {"constant over dt", "linked"}.intersection(equation.flags):
             raise refuse(cells.name, f"the flag ({flag}) of {equation.varname}")

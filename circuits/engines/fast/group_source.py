@@ -35,7 +35,8 @@ class GroupWriter(Writer):
             listed, count = self.told(name, "list", "int32"), local(name, "_listed")
             yield f"{count} = list_spikes({words}, {self.told(name, 'blocks')}, {listed})"
             yield f"for spike in range({count}):"
-            yield f"    memory[{self.cell(name, f'{listed}[spike]')} + {self.slot(name, 'lastspike')}] = t"
+            yield f"    lane = int64({listed}[spike])"
+            yield f"    memory[{self.cell(name, 'lane')} + {self.slot(name, 'lastspike')}] = t"
 
     def poisson(self, group: Group) -> Iterator[str]:
         if group.poisson:
@@ -99,7 +100,9 @@ class GroupWriter(Writer):
             yield from ["live, block = True, 0", *lines]
             return
         yield f"live = lane_numbers() >= {self.told(name, 'padding')}"
-        yield from self.each_block(name, [*self.on_block(name, lines), "live = lane_numbers() >= 0.0"])
+        yield from self.each_block(
+            name, [*self.on_block(name, lines), "live = lane_numbers() >= 0.0"]
+        )
 
     def _resumed(self, group: Group) -> list[str]:
         """Return what a later pass needs to know of this step's spikes."""

@@ -174,7 +174,11 @@ class Memory:
         return rows
 
     def _place_projection(self, network: Network, link: Projection) -> None:
-        name, (senders,), (receivers,) = link.name, self._grids[link.source], self._grids[link.target]
+        name, (senders,), (receivers,) = (
+            link.name,
+            self._grids[link.source],
+            self._grids[link.target],
+        )
         if link.filtered:
             longest = int(network.steps(np.max(link.delay, initial=0)))
             self._place_history(name, longest, _padded(senders))

@@ -30,7 +30,8 @@ class ProjectionWriter(Writer):
             runs, due = self.told(name, "runs", "int32"), self.told(name, "due", "int32")
             history = f"(onward(memory, {sent}), {width}, {wrap}, step)"
             targets, weights = self.told(name, "targets", "uint32"), self.told(name, "at_w")
-            yield f"sparse_sum({runs}, {due}, count, {history}, {targets}, onward(memory, {weights}), sums)"
+            yield f"weights = onward(memory, {weights})"
+            yield f"sparse_sum({runs}, {due}, count, {history}, {targets}, weights, sums)"
             yield from self.learn(link)
         elif link.layout == "blocks":
             yield from self._blocks(link)
@@ -41,8 +42,9 @@ class ProjectionWriter(Writer):
         elif link.plasticity:
             yield from self._plastic(link)
         else:
-            first = f"{self.told(name, 'start')} - {self.told(link.source, 'padding')} * {self.width(name)}"
-            yield f"dense_sum(sent, {active}, count, onward(memory, {first}), {self.width(name)}, sums)"
+            skipped = f"{self.told(link.source, 'padding')} * {self.width(name)}"
+            yield f"weights = onward(memory, {self.told(name, 'start')} - {skipped})"
+            yield f"dense_sum(sent, {active}, count, weights, {self.width(name)}, sums)"
 
     def filter(self, link: Projection) -> Iterator[str]:
         value, decay = local(link.target, link.name), local(link.name, "_decay")
@@ -56,7 +58,8 @@ class ProjectionWriter(Writer):
                 group = link.source if side == "pre" else link.target
                 padding = self.told(group, "padding")
                 ends = [f"{padding} + {self.told(link.name, end)}" for end in ("first", "stop")]
-                yield f"for lane in range({', '.join(ends) if side == 'post' else self.width(group)}):"
+                lanes = ", ".join(ends) if side == "post" else self.width(group)
+                yield f"for lane in range({lanes}):"
                 yield f"    memory[{self.cell(group, 'lane')} + {self.slot(group, variable)}] = 0.0"
                 yield from self._every_synapse(link, lines)
 
@@ -72,7 +75,8 @@ class ProjectionWriter(Writer):
             fired = f"{self.told(source, 'list', 'int32')}, {local(source, '_listed')}"
             yield f"count = arrivals({self.told(name, 'route', 'int64')}, {fired}, step)"
             yield "for arrival in range(count):"
-            yield f"    run = onward({self.told(name, 'runs', 'int32')}, {self.told(name, 'due', 'int32')}[arrival])"
+            runs, due = self.told(name, "runs", "int32"), self.told(name, "due", "int32")
+            yield f"    run = onward({runs}, {due}[arrival])"
             yield "    pre = int64(run[2])"
             yield "    for synapse in range(int64(run[0]), int64(run[1])):"
             yield from indented(indented(self._synapse(link, lines, known="pre")))
@@ -84,7 +88,9 @@ class ProjectionWriter(Writer):
 
     def on_post(self, link: Projection) -> Iterator[str]:
         if lines := self.bodies[link.name].stages.get("post"):
-            starts, order = (self.told(link.name, n, "int32") for n in ("target_starts", "by_target"))
+            starts, order = (
+                self.told(link.name, n, "int32") for n in ("target_starts", "by_target")
+            )
             yield f"for spike in range({local(link.target, '_listed')}):"
             yield f"    post = int64({self.told(link.target, 'list', 'int32')}[spike])"
             yield f"    for place in range({starts}[post], {starts}[post + 1]):"
@@ -98,7 +104,10 @@ class ProjectionWriter(Writer):
     def _synapse(self, link: Projection, lines: list[str], known: str = "") -> Iterator[str]:
         """Yield the statements of one synapse, after the cells and draws that they need."""
         used = names_in(*lines)
-        for side, group, cells in (("pre", link.source, "sources"), ("post", link.target, "targets")):
+        for side, group, cells in (
+            ("pre", link.source, "sources"),
+            ("post", link.target, "targets"),
+        ):
             if side != known and used & {side, f"at_{side}"}:
                 yield f"{side} = int64({self.told(link.name, cells, 'uint32')}[synapse])"
             if f"at_{side}" in used:
@@ -125,7 +134,10 @@ class ProjectionWriter(Writer):
 
         def runs(group: str, count: str, row: str) -> tuple[str, str]:
             skipped = self.told(group, "padding")
-            return f"onward({row}, {skipped})", f"{count}, ({self.width(group)} - {skipped}) // {count}"
+            return (
+                f"onward({row}, {skipped})",
+                f"{count}, ({self.width(group)} - {skipped}) // {count}",
+            )
 
         yield f"pools = onward(memory, {self.told(name, 'pre_pools')})"
         yield f"mixed = onward(memory, {self.told(name, 'post_pools')})"
@@ -137,8 +149,11 @@ class ProjectionWriter(Writer):
         else:
             active, width = self.told(name, "active", "int32"), self.width(name)
             yield f"for at in range(0, {width}, {LANES}):\n    store(mixed, at, 0.0)"
-            yield f"dense_sum(pools, {active}, list_active(pools, {senders}, {active}), weights, {width}, mixed)"
-        yield "spread(onward(mixed, {0}), {2}, {1})".format(padding, *runs(link.target, receivers, "sums"))
+            yield f"count = list_active(pools, {senders}, {active})"
+            yield f"dense_sum(pools, {active}, count, weights, {width}, mixed)"
+        yield "spread(onward(mixed, {0}), {2}, {1})".format(
+            padding, *runs(link.target, receivers, "sums")
+        )
 
     def _plastic(self, link: Projection) -> Iterator[str]:
         name, source, target = link.name, link.source, link.target

@@ -46,7 +46,9 @@ def kernel_source(network: Network) -> str:
 
 class _KernelWriter(Writer):
     def __init__(self, network: Network, bodies: dict[str, Body]) -> None:
-        super().__init__(network, bodies, {f"{SIGNALS}._raster": "", f"{SIGNALS}._raster_stride": ""})
+        super().__init__(
+            network, bodies, {f"{SIGNALS}._raster": "", f"{SIGNALS}._raster_stride": ""}
+        )
         self.groups = GroupWriter(network, bodies, self.layout)
         self.links = ProjectionWriter(network, bodies, self.layout)
         self.slots = _slots(network, bodies)
@@ -62,7 +64,9 @@ class _KernelWriter(Writer):
     def kernel(self) -> Iterator[str]:
         network, scalars, step = self.network, self.slots.scalars, list(self._step())
         # The bodies name some offsets themselves.
-        found = r"\b([A-Za-z](?:_?[A-Za-z0-9])*)___(at_\w+|course_\w+|counts\d+|sums|padding|blocks)\b"
+        found = (
+            r"\b([A-Za-z](?:_?[A-Za-z0-9])*)___(at_\w+|course_\w+|counts\d+|sums|padding|blocks)\b"
+        )
         for owner, name in re.findall(found, "\n".join(step)):
             self.told(owner, name)
         yield "dt = memory[0]"
@@ -93,7 +97,8 @@ class _KernelWriter(Writer):
             yield from (f"before_{name} = {name}" for name in state)
         yield "t = step * dt"
         if network.spiking_groups:
-            yield f"row = {self.told(SIGNALS, 'raster')} + step * {self.told(SIGNALS, 'raster_stride')}"
+            raster, stride = self.told(SIGNALS, "raster"), self.told(SIGNALS, "raster_stride")
+            yield f"row = {raster} + step * {stride}"
             yield "bits = pointer(row, uint8)"
         for function in self.random:
             yield f"{FILLERS[function]}({function}, {self.told(SIGNALS, function)}, generator)"

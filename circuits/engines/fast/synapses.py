@@ -40,7 +40,9 @@ def listed_body(
     for name, updater in synapses.summed_updaters.items():
         checked(synapses, f"{name} = {updater.expression.code}")
         variable, _, side = name.rpartition("_")
-        stages[f"sum {side} {variable}"] = list(translator.statements(f"{name} += {updater.expression.code}"))
+        stages[f"sum {side} {variable}"] = list(
+            translator.statements(f"{name} += {updater.expression.code}")
+        )
     if synapses.state_updater:
         synapses.state_updater.update_abstract_code({})
         stages["learn"] = list(translator.statements(synapses.state_updater.abstract_code))

@@ -33,11 +33,15 @@ class Writer:
 
     def block(self, owner: str, number: str) -> str:
         """Return where a block begins."""
-        return f"{self.told(owner, 'start')} + {number} * {LANES * len(self.bodies[owner].per_cell)}"
+        return (
+            f"{self.told(owner, 'start')} + {number} * {LANES * len(self.bodies[owner].per_cell)}"
+        )
 
     def cell(self, owner: str, lane: str) -> str:
         """Return where the first variable of one cell is."""
-        return f"{self.block(owner, f'({lane} >> {LANES.bit_length() - 1})')} + ({lane} & {LANES - 1})"
+        return (
+            f"{self.block(owner, f'({lane} >> {LANES.bit_length() - 1})')} + ({lane} & {LANES - 1})"
+        )
 
     def slot(self, owner: str, name: str) -> int:
         return LANES * self.bodies[owner].per_cell.index(name)
@@ -61,7 +65,10 @@ class Writer:
 
     def awake(self, group: str) -> list[str]:
         """Return what gives ``not_refractory`` after this step's threshold, unless it is stored."""
-        if "not_refractory" in self.bodies[group].per_cell or not self.network.group(group).threshold:
+        if (
+            "not_refractory" in self.bodies[group].per_cell
+            or not self.network.group(group).threshold
+        ):
             return []
         last, pause = local(group, "lastspike"), local(group, "_refractory")
         return [f"{local(group, 'not_refractory')} = ({last} < t - {pause}) & ({last} != t)"]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import leakybayes as lb
-from leakybayes.circuits import ExpCircuit, Group, Network, Projection, Steps, start
+from leakybayes.circuits import ExpCircuit, Group, Network, Steps, start
 from leakybayes.circuits.engines.fast.cache import kernel_for
 from leakybayes.circuits.engines.fast.collect import collected
 from leakybayes.errors import ParameterError, UnsupportedError
@@ -86,7 +86,7 @@ def test_a_stream_of_noise_does_not_depend_on_what_came_before():
         simulator.restart()
         simulator.reseed(7)
         simulator.run(100)
-        ends.append(simulator["memory.v"])
+        ends.append(simulator["memory1.v"])
     np.testing.assert_array_equal(*ends)
 
 

@@ -102,7 +102,12 @@ def spiking_network(seed, size):
     kicks, learning, slow = wiring(-0.1), wiring(0.3), wiring(0.001)
     links = [
         Projection(
-            "kicks", "cells", "cells", kicks, on_pre="v_post += w", delay=rng.uniform(0, 4, kicks.nnz)
+            "kicks",
+            "cells",
+            "cells",
+            kicks,
+            on_pre="v_post += w",
+            delay=rng.uniform(0, 4, kicks.nnz),
         ),
         Projection(
             "learning",
@@ -111,7 +116,8 @@ def spiking_network(seed, size):
             learning.tocsc(),
             plasticity="""dearly/dt = -early / (tau_pre*ms) : 1 (event-driven)
             dlate/dt = -late / (20*ms) : 1 (event-driven)""",
-            on_pre="g += w * resource_pre; early += 0.01; w = clip(w - late, 0, 1); v += 0.001*j/N_post",
+            on_pre="""g += w * resource_pre; early += 0.01
+            w = clip(w - late, 0, 1); v += 0.001*j/N_post""",
             on_post="late += 0.012; w = clip(w + early * (1 + cue + excess_pre), 0, 1)",
             values={"tau_pre": 15},
             delay=float(rng.choice([0, 1.5])),
@@ -122,7 +128,8 @@ def spiking_network(seed, size):
             "cells",
             "cells",
             wiring(0.1),
-            plasticity="gap_post = w * open * (v_pre - v_post) : 1 (summed)\ndopen/dt = (1 - open) / (9*ms) : 1",
+            plasticity="""gap_post = w * gain * (v_pre - v_post) : 1 (summed)
+            dgain/dt = (1 - gain) / (9*ms) : 1""",
         ),
         Projection(
             "slow",
