@@ -27,7 +27,7 @@ def describe_models(models: Sequence[Model], seed: int) -> list[Section]:
         if heading not in sections:
             tables = [] if type(model) in listed else [Table(parameter_table(model), "Parameters")]
             if isinstance(model, Circuit):
-                tables += _network_tables(model.describe(seed))
+                tables += _network_tables(model.simulated_network(seed))
             sections[heading] = Section(heading, tables)
             listed.add(type(model))
     return list(sections.values())

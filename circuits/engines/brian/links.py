@@ -84,20 +84,22 @@ class Links:
     def _blocks(self, link: Projection, source: Any, target: Any) -> Iterator[Any]:
         name = link.name
         pools, mixed = (
-            NeuronGroup(runs, "total : 1", name=f"{name}_{side}_runs", **self._options)
+            NeuronGroup(runs, "total : 1", name=f"{name}__{side}_runs", **self._options)
             for side, runs in zip(("pre", "post"), link.weights.runs, strict=True)
         )
         senders, receivers = np.arange(len(source)), np.arange(len(target))
         into = senders, senders * len(pools) // len(source)
         out = receivers * len(mixed) // len(target), receivers
         yield from (pools, mixed)
-        yield self._sum(f"{name}_pool", source, pools, f"total_post = {term(name)}_pre", into, POOL)
+        yield self._sum(
+            f"{name}__pool", source, pools, f"total_post = {term(name)}_pre", into, POOL
+        )
         small = Projection(name, "pools", "mixed", link.w, delay=link.delay)
         yield from self._weighing(
             small, {**self._groups, "pools": pools, "mixed": mixed}, "total", "total"
         )
         yield self._sum(
-            f"{name}_spread", mixed, target, f"{name}_sum_post = total_pre", out, SPREAD
+            f"{name}__spread", mixed, target, f"{name}_sum_post = total_pre", out, SPREAD
         )
 
     def _synapses(self, link: Projection, groups: Mapping[str, Any], **code: Any) -> Any:
@@ -133,7 +135,7 @@ class Links:
         line = NeuronGroup(
             cells.size,
             "past : 1\nmoved : 1\nabove : integer (constant)\ncell : integer (constant)",
-            name=f"{name}_delay",
+            name=f"{name}__delay",
             namespace=timed_arrays(self._network),
             **self._options,
         )
@@ -141,8 +143,8 @@ class Links:
         line.variables.add_reference("later", line, "past", index="above")
         line.variables.add_reference("now", source, variable, index="cell")
         code = "moved = later * int(above > i) + now * int(above <= i)"
-        every_step(line, code, f"{name}_delay_read", "end", SHIFT)
-        every_step(line, "past = moved", f"{name}_delay_write", "end", SHIFT + 1)
+        every_step(line, code, f"{name}__delay_read", "end", SHIFT)
+        every_step(line, "past = moved", f"{name}__delay_write", "end", SHIFT + 1)
         return line
 
     def _filter(self, link: Signal | Projection, arriving: str) -> str:

@@ -65,5 +65,5 @@ def _cells(network: Network, group: Group, signals: Any, **options: Any) -> Any:
         ("poisson", "\n".join(drives), "synapses", 0),
     ):
         if code:
-            every_step(cells, renamed(code, copies), f"{group.name}_{name}", when, order)
+            every_step(cells, renamed(code, copies), f"{group.name}__{name}", when, order)
     return cells

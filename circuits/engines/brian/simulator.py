@@ -40,10 +40,13 @@ class BrianSimulator(Simulator):
         self._before_step: Callable[[], None] = lambda: None
         self._brian.add(
             brian2.NetworkOperation(
-                lambda: self._before_step(), clock=self._brian[SIGNALS].clock, name="inputs"
+                lambda: self._before_step(), clock=self._brian[SIGNALS].clock, name="run__inputs"
             ),
             brian2.NetworkOperation(
-                self._after_step, clock=self._brian[SIGNALS].clock, when="after_end", name="spiked"
+                self._after_step,
+                clock=self._brian[SIGNALS].clock,
+                when="after_end",
+                name="run__end",
             ),
         )
         self._until_response = False
@@ -157,6 +160,6 @@ def _variables(network: Network, brian: Any) -> tuple[dict[str, Any], dict[str, 
         for name, inner in own_variables(link, synapses).items():
             add(f"{link.name}.{name}", synapses.variables[inner], shape)
     for part in brian.objects:
-        if part.name.endswith("_delay") and "past" in part.variables:
+        if part.name.endswith("__delay"):
             add(f"{part.name}.past", part.variables["past"], None)
     return variables, shapes

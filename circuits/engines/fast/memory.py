@@ -68,11 +68,11 @@ class Memory:
         for name, value in initial_values(network).items():
             if name in shapes:
                 self.set(name, np.asarray(value))
-        hidden = ("_", "i.", "N.", "not_refractory.")
         self.shapes = {
             name: shape
             for name, shape in shapes.items()
-            if "." not in name or not f"{name.partition('.')[2]}.".startswith(hidden)
+            if not name.rpartition(".")[2].startswith("_")
+            and not name.endswith((".i", ".N", ".not_refractory"))
         }
 
     def addresses(self, name: str) -> np.ndarray:
