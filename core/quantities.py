@@ -34,7 +34,7 @@ def in_unit(value: Any, unit: str = "") -> Any:
     import brian2
 
     name = unit.partition(" or ")[0] or "ms" * brian2.have_same_dimensions(value, brian2.ms)
-    size = getattr(brian2, _BRIAN2_NAMES.get(name, name), None) if name else 1
+    size: Any = getattr(brian2, _BRIAN2_NAMES.get(name, name), None) if name else 1
     if name and not (isinstance(size, brian2.Unit) and brian2.have_same_dimensions(value, size)):
         raise ParameterError(f"should be in {unit} (got {value!r:.80})")
     # Rounded, so that 0.3 ms is the number that one would type.

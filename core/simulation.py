@@ -42,7 +42,7 @@ def simulate(
     engine
         ``"fast"`` or ``"brian2"``. Only circuits differ between them.
     record
-        For circuits: ``"spikes"``, ``"traces"``, or variables such as ``"memory.v"``.
+        For circuits: ``"spikes"``, ``"traces"``, or variables such as ``"memory1.v"``.
     progress
         Draw a bar on long runs.
 

@@ -22,7 +22,7 @@ def command(
     changes: options.SetOption = None,
     record: Annotated[
         list[str] | None,
-        typer.Option(metavar="WHAT", help="spikes, traces or a variable: memory.v. Repeatable."),
+        typer.Option(metavar="WHAT", help="spikes, traces or a variable: memory1.v. Repeatable."),
     ] = None,
     seed: options.SeedOption = None,
     engine: options.EngineOption = "fast",

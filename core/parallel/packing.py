@@ -5,19 +5,26 @@ process has not loaded. So they travel by value.
 """
 
 import contextlib
+import ctypes
 import functools
 import io
 import pickle
 import pkgutil
 import sys
+import threading
 import types
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Collection, Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import cloudpickle
 
+from leakybayes.errors import ParameterError
+
 _CACHED = type(functools.cache(abs))
+_LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
+_REFUSALS = (TypeError, ValueError, NotImplementedError, pickle.PicklingError)
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
@@ -29,12 +36,17 @@ class Packed(NamedTuple):
 
 
 def pack(work: Any) -> Packed:
-    """Pickle `work`. A module's variable that cannot be, such as a lock, is imported afresh."""
+    """Pickle `work`. A module's variable that cannot be, such as a database, is imported afresh."""
     own = own_modules()
-    try:
+    with contextlib.suppress(*_REFUSALS):
         return _pack(work, own, {})
-    except (TypeError, ValueError, pickle.PicklingError):
+    try:
         return _pack(work, own, dict(_unpicklable(own)))
+    except _REFUSALS as error:
+        raise ParameterError(
+            f"cannot send your code to other processes: {error}. Give that object a variable of its "
+            "own at the top of a module that you import, or use one worker"
+        ) from error
 
 
 def unpack(content: bytes) -> tuple[Any, list[type]]:
@@ -97,6 +109,12 @@ class _Pickler(cloudpickle.Pickler):
             self.classes.append(value)
         elif isinstance(value, _CACHED) and value.__module__ in self.own:
             return _cached, (value.__wrapped__, value.cache_parameters())
+        elif type(value) in _LOCKS:  # As in functools.cached_property.
+            return _LOCKS[type(value)], ()
+        elif isinstance(value, weakref.WeakKeyDictionary):  # As in functools.singledispatch.
+            return weakref.WeakKeyDictionary, (), None, None, iter(list(value.items()))
+        elif isinstance(value, ctypes.CDLL):
+            raise TypeError("a C library pickles, but does not load again")
         return super().reducer_override(value)
 
 
@@ -122,13 +140,15 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 
 def _unpicklable(own: dict[str, types.ModuleType]) -> Iterator[tuple[int, str]]:
+    """Name the variables that cannot be pickled, but for those that may hold settings too."""
     for module, names in own.items():
         for name, value in list(vars(names).items()):
-            try:
-                if not name.startswith("__"):
-                    cloudpickle.dumps(value)
-            except Exception:
-                yield id(value), f"{module}:{name}"
+            settings = isinstance(value, Collection | types.SimpleNamespace)
+            if not (settings or type(value).__module__ in own or name.startswith("__")):
+                try:
+                    _Pickler(io.BytesIO(), {}).dump(value)
+                except Exception:
+                    yield id(value), f"{module}:{name}"
 
 
 def own_modules() -> dict[str, types.ModuleType]:

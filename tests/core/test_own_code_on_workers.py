@@ -12,13 +12,17 @@ from leakybayes.parallel import run_jobs
 
 FILES = {
     "lab/__init__.py": "from lab import cfg",
-    "lab/cfg.py": "import lab, threading\nSKIP, LOCK = 0, threading.Lock()",
+    "lab/cfg.py": "import lab, os\nSKIP, LOG = 0, open(os.devnull, 'w')",
     "lab_later.py": "SKIP = 0",
     "lab_metrics.py": """
 import functools, numba, leakybayes as lb, lab.cfg
 SKIP, TABLE = 0, {"skip": 0}
 class Settings:
     skip = 0
+    @functools.cached_property
+    def kept(self): return self.skip
+@functools.singledispatch
+def same(x): return x
 class Unused(lb.observers.EXP): ...
 class Shrunk(lb.observers.EXP):
     def run(self, trials, options):
@@ -31,12 +35,12 @@ def remembered(): return SKIP
 def twice(x): return 2 * x
 def own_variable(run): return SKIP
 def in_a_dict(run): return TABLE["skip"]
-def of_a_class(run): return Settings.skip
+def of_a_class(run): return same(Settings().kept)
 def cached(run): return remembered()
 def compiled(run): return twice(SKIP) / 2
 def other_module(run):
-    with lab.cfg.LOCK:
-        return lab.cfg.SKIP
+    print("measured", file=lab.cfg.LOG)
+    return lab.cfg.SKIP
 def late_import(run):
     import lab_later
     return lab_later.SKIP
@@ -60,6 +64,7 @@ def lab(tmp_path, monkeypatch):
     metrics.lab.cfg.SKIP = later.SKIP = 90
     (tmp_path / "lab_metrics.py").write_text(FILES["lab_metrics.py"].replace("90", "1"))
     yield metrics
+    metrics.lab.cfg.LOG.close()
     for name in ("lab", "lab.cfg", "lab_later", "lab_metrics"):
         del sys.modules[name]
 
@@ -89,3 +94,9 @@ def test_threads_leave_the_users_classes_as_they_were(lab):
         lb.sweep(lab.Shrunk(), TRIALS, {"alpha": [0.5, 0.6]}, executor=threads)
     lab.SKIP = 100
     assert (lb.simulate(lab.Shrunk(), TRIALS).prediction == 0.5).all()
+
+
+def test_what_cannot_travel_is_a_plain_error():
+    counter = (k for k in range(9))
+    with pytest.raises(lb.LeakyBayesError, match=r"cannot send your code.*generator"):
+        list(run_jobs(lambda job: next(counter), [0], workers=2))
