@@ -140,7 +140,7 @@ class SpikingMemory(Memory):
         return {
             f"saturated: the {self.name} left the range its cells represent": outside,
             f"oscillating: the {self.name} cells fired in volleys (lower feedback)": (
-                tuning.oscillates(roughness, steps, spikes)
+                tuning.oscillates(roughness, steps, spikes, self.dt)
             ),
         }
 

@@ -25,6 +25,8 @@ INTERRUPTED = 0.2
 MOST_GAIN = 0.5
 #: Running sums from which `oscillates` judges a trial. Nothing in the network reads them.
 GAUGES = ("roughness", "steady_steps")
+#: A few volleys do no harm, so oscillation is judged over at least this long, in ms.
+JUDGED_OVER = 5000.0
 
 
 def synapses(memory: "SpikingMemory", name: str, rest: float, busy: str, values: Values) -> Group:
@@ -64,9 +66,14 @@ def synapses(memory: "SpikingMemory", name: str, rest: float, busy: str, values:
     return Group(name, 1, equations, values={**own, **values}, each_step="\n".join(statements))
 
 
-def oscillates(roughness: np.ndarray, steps: np.ndarray, spikes: np.ndarray) -> np.ndarray:
-    """Return whether the pooled spike count in a step swings by more than its own mean.
+def oscillates(
+    roughness: np.ndarray, steps: np.ndarray, spikes: np.ndarray, dt: float
+) -> np.ndarray:
+    """Return whether, around each trial, the pooled spike count swings by more than its mean.
 
     Its variance over its squared mean is compared with 1, plus three times what Poisson cells give.
     """
-    return roughness / steps > 1 + 3 * steps / spikes
+    begun, total = np.cumsum(steps) - steps, np.sum(steps) + 1
+    stretch = (begun / total * max(total * dt // JUDGED_OVER, 1)).astype(int)
+    roughness, steps, spikes = (np.bincount(stretch, part) for part in (roughness, steps, spikes))
+    return (roughness / steps > 1 + 3 * steps / spikes)[stretch]
