@@ -1,26 +1,25 @@
-"""What an experimenter can do to any spiking circuit: lesion, mistune, jitter and silence it."""
+"""What an experimenter can do to any spiking circuit: lesion, mistune, jitter, delay, silence."""
 
 import abc
-import re
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from leakybayes.circuits.circuit import Circuit
 from leakybayes.circuits.engines import Simulator
-from leakybayes.circuits.network import Group, Network, Projection, names_in
-from leakybayes.errors import ParameterError
+from leakybayes.circuits.jitter import jittered
+from leakybayes.circuits.network import Group, Network, Projection, Signal
 from leakybayes.parameters import parameter
 from leakybayes.seeds import random_stream
 
 #: The input that stops the exposed cells from firing while it is 1.
 SILENCE = "silence"
-#: Jitter gives every synapse a weight of its own, where a signal had one for each cell.
-MAX_JITTERED_SYNAPSES = 50_000_000
 # A cell can fire while its `alive` is above the silence. So every manipulation shares one kernel.
 _OUT_OF_REACH = 2.0
+
+Link = TypeVar("Link", Signal, Projection)
 
 
 class Manipulable(Circuit):
@@ -42,6 +41,9 @@ class Manipulable(Circuit):
         0.0, "Relative SD of each weight between spiking cells", ge=0, le=1, fit=False
     )
     silence: float = parameter(0.0, "How long the cells are silenced", unit="ms", ge=0, le=60_000)
+    delay: float = parameter(
+        0.0, "Time added to each spike's way to its synapses", unit="ms", ge=0, le=50, fit=False
+    )
     damage_at: int = parameter(
         0, "The trial (row, from 0) at which lesion, mistuning and jitter strike for good", ge=0
     )
@@ -105,16 +107,22 @@ class Manipulable(Circuit):
 
         def synapses(link: Projection) -> Projection:
             tuned = link.name in self.tuned_weights and link.target in exposed
-            return replace(link, weights=link.weights * scale) if tuned else link
+            link = replace(link, weights=link.weights * scale) if tuned else link
+            return delayed(link) if link.filtered or link.on_pre else link
+
+        def delayed(link: Link) -> Link:
+            late = self.delay and link.source in exposed and network.group(link.source).threshold
+            return replace(link, delay=link.delay + self.delay) if late else link
 
         network = replace(
             network,
             groups=[cells(group) for group in network.groups],
+            signals=[delayed(signal) for signal in network.signals],
             projections=[synapses(link) for link in network.projections],
             inputs=list(dict.fromkeys([*network.inputs, SILENCE])),
         )
         if self.jitter:
-            network = _jittered(network, exposed, self.jitter * struck, seed)
+            network = jittered(network, exposed, self.jitter * struck, seed)
         return self.after_damage(network, seed) if struck else network
 
 
@@ -128,53 +136,5 @@ class Damage(dict[str, tuple[Any, Any]]):
 
 
 def _values(network: Network) -> dict[str, Any]:
-    weights = {f"{link.name}.w": link.weights for link in network.projections}
+    weights = {f"{link.name}.w": link.w for link in network.projections}
     return weights | {f"{g.name}.{name}": v for g in network.groups for name, v in g.values.items()}
-
-
-def _jittered(network: Network, exposed: Collection[str], sd: float, seed: int) -> Network:
-    """Multiply each weight between spiking cells by its own 1 + sd·ξ, but never by less than 0."""
-
-    def errors(name: str, shape: tuple[int, ...]) -> np.ndarray:
-        return np.maximum(sd * random_stream(seed, "jitter", name).standard_normal(shape), -1)
-
-    sizes = {group.name: group.size for group in network.spiking_groups}
-    targets = [group for group in network.spiking_groups if group.name in exposed]
-    joined = [
-        (signal, group)
-        for group in targets
-        for signal in network.signals
-        if signal.source in sizes and signal.name in names_in(group.equations)
-    ]
-    count = sum(sizes[signal.source] * group.size for signal, group in joined)
-    if count > MAX_JITTERED_SYNAPSES:
-        raise ParameterError(
-            f"jitter allows {MAX_JITTERED_SYNAPSES:,} synapses, and this circuit has {count:,}: "
-            "use fewer neurons"
-        )
-    projections = [
-        replace(link, weights=link.weights * (1 + errors(link.name, np.shape(link.weights))))
-        if link.source in sizes and link.target in sizes and link.target in exposed
-        else link
-        for link in network.projections
-    ]
-    equations = {group.name: group.equations for group in network.groups}
-    for signal, group in joined:
-        # A signal is the same for every cell, so each cell's departure from it is a projection.
-        name = f"{signal.name}_jitter_{group.name}"
-        weights = errors(name, (sizes[signal.source], group.size))
-        projections.append(
-            Projection(
-                name,
-                signal.source,
-                group.name,
-                weights,
-                activity=signal.activity,
-                synapse=signal.synapse,
-            )
-        )
-        equations[group.name] = re.sub(
-            rf"\b{signal.name}\b", f"({signal.name} + {name})", equations[group.name]
-        )
-    groups = [replace(group, equations=equations[group.name]) for group in network.groups]
-    return replace(network, groups=groups, projections=projections)

@@ -9,6 +9,8 @@ class Claim(enum.Enum):
     """Something that a model should be seen to do, beyond following its formula."""
 
     DALE = "to obey Dale's law"
+    CORTICAL = "to fire as sparsely and irregularly as cortex"
+    ROBUST = "to withstand lost cells and wrong weights"
     AVERAGES_NOISE = "to grow more accurate with more cells"
     LEARNS_PRIOR = "to learn its prior from a flat start"
     LEARNS_COST = "to learn a cost from reward, apart from its prior"

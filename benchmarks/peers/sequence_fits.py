@@ -29,7 +29,9 @@ def fit_choices(learner: Learner, people: pd.DataFrame, method: str) -> np.ndarr
     best = []
     for _, person in people.groupby("subject"):
         shape = person["block"].nunique(), -1
-        outcomes, choices = (person[name].to_numpy().reshape(shape) for name in ("outcome", "choice"))
+        outcomes, choices = (
+            person[name].to_numpy().reshape(shape) for name in ("outcome", "choice")
+        )
         data = learner, outcomes, 2 * choices - 1
         best.append(-optimize.minimize(_loss, [1, 0, 0.5], data, method, bounds=BOUNDS).fun)
     return np.array(best)

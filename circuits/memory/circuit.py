@@ -39,7 +39,7 @@ class MemoryCircuit(Manipulable, SequenceCircuit):
     )
     feedback: float | None = parameter(
         None,
-        "G, the strength of the derivative feedback; left out, as much as the noise allows",
+        "G, the strength of the derivative feedback; left out, as much as noise and delay allow",
         ge=0,
         le=10_000,
         fit=False,
@@ -51,7 +51,7 @@ class MemoryCircuit(Manipulable, SequenceCircuit):
 
     spiking_only: ClassVar[tuple[str, ...]] = (
         *SequenceCircuit.spiking_only,
-        *("feedback", "dale", "self_tuning", "jitter"),
+        *("feedback", "dale", "self_tuning", "jitter", "delay"),
     )
     tuned_weights: ClassVar[tuple[str, ...]] = ("recurrent_weight",)
 
@@ -93,7 +93,7 @@ class MemoryCircuit(Manipulable, SequenceCircuit):
         if self.feedback is not None:
             return self.feedback
         noise = self.neuron.values.get("noise", 0)
-        return usual_feedback(noise, cells, len(self.prior), self.synapse, self.dt)
+        return usual_feedback(noise, cells, len(self.prior), self.synapse, self.dt + self.delay)
 
     def shown(self, category: int) -> str:
         """Return an expression that is 1 while the inputs ``target`` show this category, else 0."""

@@ -36,7 +36,7 @@ def usual_feedback(noise: float, cells: int, pools: int, synapse: float, lag: fl
     >>> usual_feedback(noise=1, cells=800, pools=2, synapse=150, lag=1)
     150.0
     """
-    steadiness = (1 + 5 * math.sqrt(min(noise, 1))) / 6 * math.sqrt(min(cells / 600, 1))
+    steadiness = (1 + 5 * math.sqrt(min(noise, 1))) / 6 * math.sqrt(min(cells / 800, 1))
     return steadiness * math.sqrt(2 / pools) * synapse / max(lag, 1)
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
-from leakybayes.circuits import Group, Network, Signal, pulses, start
+from leakybayes.circuits import Blocks, Group, Network, Projection, Signal, pulses, start
 from leakybayes.circuits.manipulations import Manipulable
 from leakybayes.errors import ParameterError
 
@@ -62,6 +63,29 @@ def test_jitter_is_independent_at_each_synapse():
     assert ratio.mean() == pytest.approx(1, abs=0.004)
     with pytest.raises(ParameterError, match="fewer neurons"):
         Chain(size=10_000, jitter=0.1).describe(1)
+
+
+@pytest.mark.parametrize(
+    "weights", [Blocks(np.ones(2)), sparse.eye(200, format="csr"), np.ones((200, 200)), 1.0]
+)
+def test_jitter_reaches_every_kind_of_projection(weights):
+    class Projecting(Chain):
+        def intact(self, seed):
+            return Network(
+                super().intact(seed).groups,
+                [],
+                [Projection("sent", "senders", "receivers", weights)],
+            )
+
+    before, after = Projecting(jitter=0.1, damage_at=1).damage(1)["sent.w"]
+    ratio = after[before != 0] / before[before != 0]
+    assert set(before.ravel()) <= {0, 1}
+    assert ratio.std() == pytest.approx(0.1, rel=0.2)
+
+
+def test_delay_holds_back_what_the_exposed_cells_send():
+    assert Chain(delay=2).describe(1).signals[0].delay == 2
+    assert Chain(delay=2, stage="receivers").describe(1).signals[0].delay == 0
 
 
 def test_only_exposed_groups_are_touched():

@@ -4,6 +4,7 @@ from leakybayes.validation.suites.circuits import any_circuit
 from leakybayes.validation.suites.circuits.adaptive import learning as adaptive
 from leakybayes.validation.suites.circuits.sequences import (
     accuracy,
+    cortex,
     dale,
     memory,
     optimum,
@@ -18,6 +19,7 @@ _MODULES = (
     optimum,
     memory,
     robustness,
+    cortex,
     dale,
     adaptive,
     activity,

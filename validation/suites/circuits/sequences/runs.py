@@ -1,6 +1,7 @@
 """Runs of a sequence model in the world that it assumes, for the checks to measure."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from leakybayes.validation import plots
 from leakybayes.validation.measures import Run
 from leakybayes.validation.plots.simulations import draw_predictions
 from leakybayes.validation.report import Figure
-from leakybayes.validation.suites.bench import Bench, Need, experiment
+from leakybayes.validation.suites.bench import Bench, Need, Probe, experiment
 
 SEEDS = 3
 SHOWN_TRIALS = 80
@@ -57,6 +58,17 @@ def runs(bench: Bench, n_trials: int, spacing: Spacing | None = None) -> list[Ru
 
 def each(measure: Callable[[Run], float], found: Sequence[Run]) -> np.ndarray:
     return np.array([measure(run) for run in found])
+
+
+def control(probe: Probe, case: str) -> Probe:
+    """Return a probe for a model that should miss its threshold."""
+    check = replace(probe.variant(case).check, role="control", headline=None)
+    return replace(probe, check=check)
+
+
+def headlined(probe: Probe, question: str, name: str) -> Probe:
+    """Return a probe whose value is shown on the report's first screen."""
+    return replace(probe, check=replace(probe.check, headline=(question, name)))
 
 
 def predictions_figure(name: str, subject: str, run: Run, observer: Model | None) -> Figure:
