@@ -24,6 +24,7 @@ from leakybayes.trials import TrialsLike
 
 #: Differences below this share of a variable's largest value are taken for rounding.
 ROUNDING = 1e-6
+SHOWN = 3
 
 _RERUNS = {
     "sweep": "sweeps:rerun_sweep",
@@ -68,7 +69,8 @@ def rerun(result: xr.Dataset | PathLike, trials: TrialsLike | None = None) -> xr
     result = open_result(result)
     repeat = run_again(result, trials)
     if changed := differences(result, repeat, ROUNDING):
-        message = f"the repeat differs in {', '.join(changed)}. {why_different(result)}"
+        listed = ", ".join(changed[:SHOWN]) + " and more" * (len(changed) > SHOWN)
+        message = f"{why_different(result)}. The repeat differs in {listed}"
         if _other_version(result):
             raise ModelChangedError(message, repeat)
         warnings.warn(message, LeakyBayesWarning, stacklevel=2)

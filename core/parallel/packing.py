@@ -44,8 +44,8 @@ def pack(work: Any) -> Packed:
         return _pack(work, own, dict(_unpicklable(own)))
     except _REFUSALS as error:
         raise ParameterError(
-            f"cannot send your code to other processes: {error}. Give that object a variable of its "
-            "own at the top of a module that you import, or use one worker"
+            f"cannot send your code to other processes: {error}. Give that object a variable of "
+            "its own at the top of a module that you import, or use one worker"
         ) from error
 
 

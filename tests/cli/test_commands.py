@@ -105,6 +105,8 @@ def test_a_saved_run_is_drawn_exported_and_repeated(shell):
     changed["prediction"] += 0.25
     lb.save(changed, "run.nc")
     assert "Differs in prediction (by up to 0.25)" in shell("rerun run.nc", 1)
+    lb.save(changed.assign_attrs(versions='{"leakybayes": "0.0.1"}'), "run.nc")
+    assert "has changed since leakybayes 0.0.1" in shell("rerun run.nc", 1)
 
 
 def test_models_lists_parameters_with_units_and_defaults(shell):

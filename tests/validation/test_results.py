@@ -68,7 +68,7 @@ def test_a_result_of_another_version_repeats_or_says_that_the_model_has_changed(
     old["prediction"] *= 1 + 1e-12
     assert rerun(old).prediction.values == pytest.approx(old.prediction.values)
     old["prediction"] += 0.01
-    said = r"prediction \(by up to 0.01\).*changed since leakybayes 0.0.1"
+    said = r"changed since leakybayes 0.0.1.*prediction \(by up to 0.01\)"
     with pytest.raises(ModelChangedError, match=said) as raised:
         rerun(old)
     assert raised.value.repeat.prediction.values == pytest.approx(old.prediction.values - 0.01)
@@ -84,7 +84,7 @@ def test_a_repeat_warns_if_the_users_own_code_now_gives_other_numbers():
     gain = 1
     run = lb.simulate(Steady(), lb.tasks.ReadySetGo().sample(5))
     gain = 2
-    with pytest.warns(lb.LeakyBayesWarning, match="differs in response.*your own code"):
+    with pytest.warns(lb.LeakyBayesWarning, match="your own code.*differs in response"):
         assert (rerun(run).response == 2 * run.stimulus).all()
 
 
