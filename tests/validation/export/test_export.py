@@ -148,6 +148,14 @@ def test_neo_traces_keep_their_unit(bursts, unit, same):
     assert trace.rescale(same).max().item() == pytest.approx(0.0095)
 
 
+def test_a_potential_is_exported_in_volts(bursts, tmp_path):
+    trace = to_neo(bursts).segments[0].analogsignals[0]
+    assert trace.rescale("mV").max().item() == pytest.approx(9.5)
+    to_nwb(bursts, tmp_path / "run.nwb")
+    with pynwb.NWBHDF5IO(tmp_path / "run.nwb") as reader:
+        assert reader.read().acquisition["cell.v"].unit == "V"
+
+
 def test_nwb_has_a_subject_a_resolution_and_the_events(bursts, tmp_path):
     to_nwb(bursts, tmp_path / "run.nwb")
     assert pynwb.validate(path=tmp_path / "run.nwb") == []
