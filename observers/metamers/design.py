@@ -74,6 +74,7 @@ def design_metamer(
         raise UnsupportedError("a metamer can be designed only for a QuadraticCost")
     if (
         not isinstance(shift, numbers.Real)
+        or isinstance(shift, bool)
         or not math.isfinite(shift)
         or shift == original.cost.shift
     ):
