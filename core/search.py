@@ -1,6 +1,7 @@
 """The parameters that `fit` may free: their ranges, and the scales they are searched on."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -71,8 +72,13 @@ def choose(offered: Sequence[Free], names: Sequence[str], model_name: str) -> tu
     return tuple(by_name[name] for name in dict.fromkeys(names))
 
 
-def declared_searches(kind: type[Parameters]) -> Iterator[tuple[Free, Search | None]]:
-    """Yield each parameter that declares a `Search`, or is a float with two limits."""
+@functools.lru_cache
+def declared_searches(kind: type[Parameters]) -> tuple[tuple[Free, Search | None], ...]:
+    """Return each parameter that declares a `Search`, or is a float with two limits."""
+    return tuple(_searches(kind))
+
+
+def _searches(kind: type[Parameters]) -> Iterator[tuple[Free, Search | None]]:
     for name, field in kind.model_fields.items():
         search, limits = _inherited_search(kind, name), _limits(kind, name)
         if search is False or (search is None and field.annotation is not float):

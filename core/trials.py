@@ -48,6 +48,7 @@ class Trials:
         self._clocks = [spellings[name] for name in CLOCK_COLUMNS if name in spellings]
         #: Where each row stood in the given table; None if no row moved.
         self.given_positions: np.ndarray | None = None
+        self._codes: dict[str, np.ndarray] = {}
         self._numbers: dict[str, np.ndarray] = {}
         self._categories: dict[tuple[str, int], np.ndarray] = {}
         if "subject" in table:
@@ -55,6 +56,7 @@ class Trials:
             if (np.diff(subjects) < 0).any():
                 self.given_positions = np.argsort(subjects, kind="stable")
                 self.table = table.iloc[self.given_positions]
+                self._codes["subject"] = subjects[self.given_positions]
 
     @classmethod
     def of(cls, trials: "TrialsLike") -> "Trials":
@@ -198,11 +200,13 @@ class Trials:
 
     def codes(self, column: str) -> np.ndarray:
         """Number a column's labels 0, 1, ... in order of first appearance."""
-        codes, labels = pd.factorize(self._column(column))
-        self.require(codes >= 0, column, "a label")
-        if len(labels) > 1 and labels.dtype.kind == "O":
-            self._refuse_slips(column, codes, labels.tolist())
-        return codes
+        if column not in self._codes:
+            codes, labels = pd.factorize(self._column(column).values)
+            self.require(codes >= 0, column, "a label")
+            if len(labels) > 1 and labels.dtype.kind == "O":
+                self._refuse_slips(column, codes, labels.tolist())
+            self._codes[column] = codes
+        return self._codes[column]
 
     def _refuse_slips(self, column: str, codes: np.ndarray, labels: list[object]) -> None:
         """Refuse a rare label that is a common one but for letter case, spaces or a full stop."""

@@ -1,9 +1,10 @@
 """Fitting and comparing sequence models.
 
 The people are simulated, with 15 blocks of 75 choices each. Our time is a whole call: input checks,
-a scan for starting points, the search, intervals and the labelled result. The peer runs SciPy's
-Nelder–Mead from one start, and gives no intervals. Its EXP is `scipy.signal.lfilter` and its DBM a
-100-point NumPy grid. The benchmark fails if the best log-likelihoods differ by more than 0.1.
+a scan for starting points, the search, intervals and the labelled result. The peer fits the
+same three parameters with SciPy's L-BFGS-B, which is faster here than Nelder–Mead, from one start,
+and gives no intervals. Its EXP is `scipy.signal.lfilter` and its DBM a 100-point NumPy grid.
+The benchmark fails if the best log-likelihoods differ by more than 0.1.
 """
 
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ def rows(long: bool) -> Iterator[Row]:
         for model, learner, most in ((EXP(), sequence_fits.exp, 96), (DBM(), sequence_fits.dbm, 4)):
             ours = time_call(lambda: lb.fit(model, trials, progress=False))
             sample = trials[: most * TRIALS]
-            peer = time_call(lambda: sequence_fits.fit_choices(learner, sample), warm=False)
+            peer = time_call(lambda: sequence_fits.fit_choices(learner, sample), warm=most > 4)
             if np.abs(ours.result.log_likelihood[:most] - peer.result).max() > 0.1:
                 raise RuntimeError(f"the fits of {model!r} disagree")
             scaled = {"SciPy": Timing(peer.seconds * len(trials) / len(sample))}

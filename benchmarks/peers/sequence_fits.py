@@ -24,7 +24,7 @@ def dbm(outcomes: np.ndarray, alpha: float) -> np.ndarray:
     return np.array([grid_dbm(block, alpha) for block in outcomes])
 
 
-def fit_choices(learner: Learner, people: pd.DataFrame, method: str) -> np.ndarray:
+def fit_choices(learner: Learner, people: pd.DataFrame, method: str = "L-BFGS-B") -> np.ndarray:
     """Return each person's best log-likelihood under the power softmax, with lapses."""
     best = []
     for _, person in people.groupby("subject"):

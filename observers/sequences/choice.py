@@ -87,7 +87,9 @@ class Choice(ResponseModel):
         """With no covariates, the score test against guessing ranks beliefs at little cost."""
         if self.weights:
             return super().merit(belief, use, lapses=lapses)
-        centred = (belief - belief.sum(axis=0) / self.categories) * use
+        centred = belief - belief.sum(axis=0) * (1 / self.categories)
+        if not use.all():
+            centred *= use
         return np.vdot(centred, self.picked) / math.sqrt(np.vdot(centred, centred) + 1e-12)
 
     def guess(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> np.ndarray:

@@ -47,11 +47,10 @@ def with_lapses(rows: np.ndarray, lapse_log_density: np.ndarray, lapse: float) -
     """Mix lapses into the rows of `log_densities`, and add a row: the derivative by `lapse`."""
     if lapse == 0:
         return np.vstack([rows, np.expm1(np.minimum(lapse_log_density - rows[0], 50))])
-    greater = np.maximum(rows[0], lapse_log_density)
-    attentive, lapsing = np.exp(rows[0] - greater), np.exp(lapse_log_density - greater)
+    attentive, lapsing = np.exp(rows[0]), np.exp(lapse_log_density)
     total = (1 - lapse) * attentive + lapse * lapsing
     mixed = np.empty((len(rows) + 1, len(total)))
-    mixed[0] = greater + np.log(total)
-    mixed[1:-1] = rows[1:] * ((1 - lapse) * attentive / total)
-    mixed[-1] = (lapsing - attentive) / total
+    np.log(total, out=mixed[0])
+    np.multiply(rows[1:], (1 - lapse) * attentive / total, out=mixed[1:-1])
+    np.divide(lapsing - attentive, total, out=mixed[-1])
     return mixed

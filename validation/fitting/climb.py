@@ -6,6 +6,7 @@ The outer product of the per-trial scores gives the first curvature (Berndt, Hal
 
 import numpy as np
 
+from leakybayes.validation.fitting.steps import bfgs_update, newton_step
 from leakybayes.validation.fitting.surface import Point, Surface
 
 MAX_STEPS = 300
@@ -17,7 +18,6 @@ TOLERANCE = 1e-9
 ROUGH_TOLERANCE = 0.005
 #: The longest step on a log or logit scale.
 MAX_STRIDE = 2.0
-RIDGE = 1e-10
 
 
 def climb(
@@ -35,7 +35,9 @@ def climb(
 
     curvature, fresh, left = point.scores.T @ point.scores, True, np.inf
     for count in range(1, MAX_STEPS + 1):
-        step = _newton_step(point, curvature, low, high, stride)
+        step = newton_step(
+            point.gradient, curvature, low - point.position, high - point.position, stride
+        )
         higher, promise = None, point.gradient @ step / 2
         if promise > tolerance:
             higher, promise = _line_search(surface, point, step, low, high)
@@ -51,42 +53,15 @@ def climb(
     return point, False
 
 
-def _newton_step(
-    point: Point, curvature: np.ndarray, low: np.ndarray, high: np.ndarray, stride: np.ndarray
-) -> np.ndarray:
-    """Maximise the quadratic model, pinning in turn each parameter that would leave its range."""
-    gradient = point.gradient
-    least = np.maximum(low - point.position, -stride)
-    most = np.minimum(high - point.position, stride)
-    moving = np.where(gradient > 0, most > 0, least < 0)
-    damped = curvature + np.diag(RIDGE * (curvature.diagonal() + stride**-2))
-    step = np.zeros(gradient.size)
-    while moving.any():
-        move = np.zeros(gradient.size)
-        pull = gradient - damped @ step
-        move[moving] = np.linalg.solve(damped[moving][:, moving], pull[moving])
-        target = step + move
-        outside = np.flatnonzero((target < least) | (target > most))
-        if not outside.size:
-            return target
-        edges = np.where(move > 0, most, least)
-        shares = (edges - step)[outside] / move[outside]
-        first = outside[shares.argmin()]
-        step += shares.min() * move
-        step[first], moving[first] = edges[first], False
-    return step
-
-
 def _line_search(
     surface: Surface, point: Point, step: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> tuple[Point | None, float]:
     """Return a higher point along the step, if any, and the gain that the step seems to hold."""
     slope, length = point.gradient @ step, 1.0
-    promise = slope / 2
+    promise, slack = slope / 2, 1e-12 * (high - low)
     while length * slope > max(TOLERANCE / 10, 1e-3 * min(slope, 0.1)):
         position = point.position + length * step
         # A step aimed at a bound lands exactly on it.
-        slack = 1e-12 * (high - low)
         position = np.where(position < low + slack, low, position)
         trial = surface.at(np.where(position > high - slack, high, position))
         gain = trial.height - point.height
@@ -100,13 +75,7 @@ def _line_search(
 
 
 def _bfgs_update(curvature: np.ndarray, old: Point, new: Point) -> np.ndarray:
-    """Update with Powell's damping, which keeps the curvature positive where the surface is not."""
-    step, change = new.position - old.position, old.gradient - new.gradient
-    expected = curvature @ step
-    modelled, found = step @ expected, step @ change
-    if modelled <= 0:
-        return new.scores.T @ new.scores
-    if found < 0.2 * modelled:
-        weight = 0.8 * modelled / (modelled - found)
-        change, found = weight * change + (1 - weight) * expected, 0.2 * modelled
-    return curvature - expected[:, None] * expected / modelled + change[:, None] * change / found
+    updated = curvature.copy()
+    if bfgs_update(updated, new.position - old.position, old.gradient - new.gradient):
+        return updated
+    return new.scores.T @ new.scores

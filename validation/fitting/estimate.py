@@ -121,9 +121,11 @@ def _highest_peak(
 def _at_bound(surface: Surface, peak: Point) -> np.ndarray:
     """Flag the parameters at a bound. A rate such as `lapse` may be 0, or high by chance."""
     rates = np.array([free.low_is_usual for free in surface.parameters], dtype=bool)
-    pressing = peak.gradient > Z * np.sqrt(np.einsum("ij,ij->j", peak.scores, peak.scores))
     low, high = peak.position <= surface.low, peak.position >= surface.high
-    return (low & ~(rates & (surface.low == 0))) | (high & (pressing | ~rates))
+    if (rates & high).any():  # A score test says whether the data press against the bound.
+        errors = np.sqrt(np.linalg.pinv(peak.scores.T @ peak.scores).diagonal())
+        high &= ~rates | (peak.gradient * errors > Z)
+    return (low & ~(rates & (surface.low == 0))) | high
 
 
 def _simulation_errors(

@@ -47,7 +47,8 @@ def _reach(surface: Surface, peak: Point) -> np.ndarray:
         return reach
 
     hessian = np.empty((indices.size, indices.size))
-    for row, index in enumerate(indices):
+    # The last first: those of a response model need no new run of a learner.
+    for row, index in reversed(list(enumerate(indices))):
         above = surface.high[index] - peak.position[index]
         below = peak.position[index] - surface.low[index]
         step = min(HESSIAN_STEP / math.sqrt(information[index]), max(above, below) / 100)

@@ -96,7 +96,6 @@ class SequenceLikelihood(Likelihood):
         ]
         lapses = fixed.get(self.parameters[-1].name) != 0
         points, response = np.array(list(itertools.product(*axes))), self.response_model
-        self.prepare(points)
 
         def belief(point: np.ndarray) -> np.ndarray:
             return response.read(self.rough_prediction(point))
@@ -104,9 +103,6 @@ class SequenceLikelihood(Likelihood):
         merits = [response.merit(belief(point), use, lapses=lapses) for point in points]
         peaks = points[grid_peaks(np.reshape(merits, [len(axis) for axis in axes]))]
         return np.array([[*at, *response.guess(belief(at), use, lapses=lapses)] for at in peaks])
-
-    def prepare(self, points: np.ndarray) -> None:
-        """Hear of the learner's values that will be scanned, in case they run faster together."""
 
     def belief(self, values: np.ndarray) -> np.ndarray:
         """Return what the response model reads from the learner at these values."""

@@ -158,10 +158,11 @@ class Study:
 def fingerprint(trials: Trials, named: Sequence[str]) -> str:
     """Return a hash of the columns that a fit reads, which the type of a number does not change."""
     digest = hashlib.sha256()
-    for column in sorted({*_FINGERPRINTED, *named} & set(trials.table.columns)):
+    for column in sorted({*_FINGERPRINTED, *named} & set(trials.table.columns.tolist())):
         cells = trials.table[column]
         if pd.api.types.is_numeric_dtype(cells):
-            values = np.nan_to_num(cells.to_numpy(float, na_value=np.nan), nan=-np.pi)
+            values = np.asarray(cells.values, dtype=float)
+            values = np.where(np.isnan(values), -np.pi, values)
         else:
             values = pd.factorize(cells)[0]
         digest.update(column.encode() + values.tobytes())

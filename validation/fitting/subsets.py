@@ -64,7 +64,7 @@ def split(trials: Trials, by: tuple[str, ...], *, learns: bool) -> list[Subset]:
 
 def label_codes(trials: Trials, columns: Sequence[str]) -> np.ndarray:
     """Number each combination of labels in these columns, in order of first appearance."""
-    codes = np.zeros(len(trials), dtype=np.int64)
-    for column in columns:
+    codes = trials.codes(columns[0]) if columns else np.zeros(len(trials), dtype=np.int64)
+    for column in columns[1:]:
         codes = pd.factorize(codes * len(trials) + trials.codes(column))[0]
     return codes

@@ -1,5 +1,6 @@
 """A likelihood as the search sees it: chosen rows, on the search scales, always with scores."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,13 @@ class Surface:
     def __init__(self, likelihood: Likelihood, use: np.ndarray) -> None:
         self.likelihood, self.parameters = likelihood, likelihood.parameters
         self.rows = slice(None) if use.all() else np.flatnonzero(use)
-        self.low = np.array([free.to_search(free.low) for free in self.parameters])
-        self.high = np.array([free.to_search(free.high) for free in self.parameters])
+        self._ends = [(f.to_search(f.low), f.to_search(f.high)) for f in self.parameters]
+        self.low, self.high = np.array(self._ends, dtype=float).reshape(-1, 2).T.copy()
 
     def position(self, values: np.ndarray) -> np.ndarray:
-        return np.array([f.to_search(v) for f, v in zip(self.parameters, values, strict=True)])
+        return np.array(
+            [f.to_search(v) for f, v in zip(self.parameters, values, strict=True)], float
+        )
 
     def values(self, position: np.ndarray) -> np.ndarray:
         return self._values_and_slopes(position)[0]
@@ -40,7 +43,7 @@ class Surface:
         terms, scores = self.likelihood.with_scores(values)
         terms = terms[self.rows]
         height = float(terms.sum())
-        if not np.isfinite(height):
+        if not math.isfinite(height):
             return Point(position, -np.inf, np.zeros(position.size), np.zeros((1, position.size)))
         if scores is None:
             scores = self._differences(position, terms)
@@ -63,10 +66,12 @@ class Surface:
         return scores.T
 
     def _values_and_slopes(self, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values, slopes = np.empty(position.size), np.empty(position.size)
-        for index, place in enumerate(position.tolist()):
-            free = self.parameters[index]
-            values[index], slopes[index] = free.from_search(place)
-            if place <= self.low[index] or place >= self.high[index]:  # Undo rounding.
-                values[index] = free.low if place <= self.low[index] else free.high
-        return values, slopes
+        values, slopes = [], []
+        for free, place, (low, high) in zip(
+            self.parameters, position.tolist(), self._ends, strict=True
+        ):
+            value, slope = free.from_search(place)
+            # At a bound, undo rounding.
+            values.append(free.low if place <= low else free.high if place >= high else value)
+            slopes.append(slope)
+        return np.array(values, dtype=float), np.array(slopes)
