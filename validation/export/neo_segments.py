@@ -27,8 +27,8 @@ class Cutter:
             name: (trace.values.reshape(len(trace), -1), _units(timeline.unit_of(name)))
             for name, trace in timeline.traces.items()
         }
-        self.groups = list(map(str, run["neuron_group"].values)) if "spike_time" in run else []
-        if self.groups:
+        self.labels = timeline.neurons
+        if self.labels:
             times, neurons = run["spike_time"].values, run["spike_neuron"].values
             order = np.argsort(times, kind="stable")
             self.times, self.neurons = times[order], neurons[order]
@@ -59,16 +59,16 @@ class Cutter:
         inside = (events >= edges[0]) & (events <= stop + ROUNDING)
         labels = np.broadcast_to(self.names, events.shape)[inside]
         segment.events.append(neo.Event(events[inside] - zero, labels, pq.ms, name="events"))
-        if self.groups:
+        if self.labels:
             own = slice(*np.searchsorted(self.times, edges))
             trains = _Trains.from_spike_time_array(
                 np.maximum(self.times[own] - zero, since),
                 self.neurons[own],
-                range(len(self.groups)),
+                range(len(self.labels["group"])),
                 units=pq.ms,
                 t_start=since * pq.ms,
                 t_stop=until * pq.ms,
-                group=self.groups,
+                **self.labels,
             )
             # The public setter takes only a list of trains that are already made.
             segment._spiketrains, trains.segment = trains, segment
@@ -86,17 +86,14 @@ class _Trains(SpikeTrainList):
     """Trains made when first read, with one sort where Neo would scan once for each neuron."""
 
     def _spiketrains_from_array(self) -> None:
-        groups = self._annotations["group"]
-        times, ends = by_neuron(
-            np.asarray(self._spike_time_array), self._channel_id_array, len(groups)
-        )
-        limits = self._spiketrain_metadata
-        self._items = [
-            neo.SpikeTrain(train, units=pq.ms, name=str(cell), group=groups[cell], **limits)
-            for cell, train in enumerate(np.split(times, ends[:-1]))
-        ]
-        for train in self._items:
+        times, count = np.asarray(self._spike_time_array), len(self._all_channel_ids)
+        times, ends = by_neuron(times, self._channel_id_array, count)
+        self._items = []
+        for cell, own in enumerate(np.split(times, ends[:-1])):
+            train = neo.SpikeTrain(own, units=pq.ms, name=str(cell), **self._spiketrain_metadata)
+            train.annotations.update({name: each[cell] for name, each in self._annotations.items()})
             train.segment = self.segment
+            self._items.append(train)
 
 
 def _units(text: str) -> dict[str, Any]:

@@ -19,6 +19,8 @@ from leakybayes.validation.export.timeline import Timeline, by_neuron
 if TYPE_CHECKING:
     import pynwb
 
+_LABELS = {"group": "The population that the neuron belongs to", "cell": "Its place in that group"}
+
 
 def to_nwb(run: xr.Dataset, path: PathLike) -> None:
     """Write a result of `simulate` as an NWB file.
@@ -99,7 +101,6 @@ def _units(timeline: Timeline) -> "pynwb.misc.Units":
     intervals = _column("obs_intervals", "When the neuron was simulated (s)", observed)
     dt = run.attrs.get("dt", timeline.model.get("dt"))
     spike_times = _column("spike_times", "Spike times (s)", times / 1000)
-    groups = list(map(str, run["neuron_group"].values))
     return Units(
         name="units",
         description="Simulated neurons",
@@ -114,7 +115,7 @@ def _units(timeline: Timeline) -> "pynwb.misc.Units":
                 data=np.arange(1, ends.size + 1, dtype=np.uint64),
                 target=intervals,
             ),
-            _column("group", "The population that the neuron belongs to", groups),
+            *(_column(name, _LABELS[name], each) for name, each in timeline.neurons.items()),
         ],
     )
 

@@ -50,6 +50,12 @@ class Timeline:
         """The model as it is stored: its `type` and its parameters."""
         return json.loads(self.run.attrs["model"])
 
+    @property
+    def neurons(self) -> dict[str, list]:
+        """Each neuron's `group` and, if only some were recorded, its place there as `cell`."""
+        known = [name for name in ("group", "cell") if f"neuron_{name}" in self.run]
+        return {name: self.run[f"neuron_{name}"].values.tolist() for name in known}
+
     def unit_of(self, name: str) -> str:
         return self.run[name].attrs.get("units", "") if name in self.run else ""
 

@@ -60,6 +60,7 @@ def _of_spikes(label: str, unit: str = "") -> Callable[[Callable[..., float]], M
     unit="Hz",
     applies=lambda run: _counts_its_spikes(run.model) or "spikes" in run.options.record,
     needs_spikes=lambda model: not _counts_its_spikes(model),
+    stacks=True,
 )
 def mean_rate(run: Run) -> float:
     """Spikes for each cell and second; NaN if none are counted or recorded."""

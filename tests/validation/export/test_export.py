@@ -165,6 +165,15 @@ def test_nwb_has_a_subject_a_resolution_and_the_events(bursts, tmp_path):
         np.testing.assert_allclose(file.trials["reward_time"][:], [0.3, np.nan, 1.1])
 
 
+def test_a_part_of_a_group_says_which_cells_it_holds(tmp_path):
+    record = "memory1.spikes[7:9]"
+    part = lb.simulate(lb.circuits.ExpCircuit(neurons=100), TRIALS[:1], seed=1, record=record)
+    assert to_neo(part).segments[0].spiketrains[1].annotations == {"group": "memory1", "cell": 8}
+    to_nwb(part, tmp_path / "part.nwb")
+    with pynwb.NWBHDF5IO(tmp_path / "part.nwb") as reader:
+        assert list(reader.read().units["cell"][:]) == [7, 8]
+
+
 def test_a_file_without_its_duration_says_that_the_end_is_a_guess(tmp_path):
     old = lb.load(Path(__file__).parents[1] / "results_format_1" / "spikes.nc")
     with pytest.warns(LeakyBayesWarning, match="does not say when its run ended"):
