@@ -72,13 +72,51 @@ class Timeline:
             raise ParameterError("inputs should map each input's name to its Steps or pulses")
         end = round(self.remainder + duration(span, "duration") / self._network.dt, _DECIMALS + 3)
         stop = int(end + 0.5 + 1e-9)
-        reads = nearest_step(self._in_steps(at, "the times in `at`"))
+        reads = np.empty(0, np.int64)
+        if type(at) is not tuple or at:
+            reads = nearest_step(self._in_steps(at, "the times in `at`"))
         if reads.size and (reads[-1] > stop or (reads[1:] < reads[:-1]).any()):
             raise ParameterError("the times in `at` should rise, and lie within the run")
 
+        variables: list[str] = []
+        events = None if self.unseen else self._ordinary(inputs, stop)
+        steps, places, values = events or self._any(inputs, end, stop, variables)
+        order = steps.argsort(kind="stable")
+        self.remainder = end - stop
+        in_order = steps[order] + step, places[order], values[order]
+        return Plan(step + stop, *in_order, reads + step, until_response, tuple(variables))
+
+    def cut_short(self) -> None:
+        """Forget the rest of a run that ended early."""
+        self.remainder, self.unseen = 0.0, {}
+
+    def _ordinary(self, inputs: Mapping[str, Any], stop: int) -> Events | None:
+        """Return the events quickly, if they only need rounding."""
+        known, end = self._network.inputs, 0
+        for name, given in inputs.items():
+            if name not in known or type(given) is not Steps or not all(map(_is_plain, given)):
+                return None
+        sizes = [len(given.times) for given in inputs.values()]
+        table = np.empty((3, sum(sizes)))
+        times, places, values = table
+        for size, (name, given) in zip(sizes, inputs.items(), strict=True):
+            if len(given.values) != size:
+                return None
+            part, end = slice(end, end + size), end + size
+            times[part], values[part], places[part] = *given, known.index(name)
+        if not np.isfinite(table).all() or times.min(initial=0) < 0:
+            return None
+        times = times / self._network.dt + self.remainder
+        brief = (times[1:] - times[:-1] < 1 - 10**-_DECIMALS) & (places[1:] == places[:-1])
+        steps = nearest_step(times.round(_DECIMALS))
+        return None if brief.any() or stop in steps else (steps, places.astype(np.int64), values)
+
+    def _any(
+        self, inputs: Mapping[str, Any], end: float, stop: int, variables: list[str]
+    ) -> Events:
+        """Return the events, and add the groups' `variables` that they change."""
         known, unseen = self._network.inputs, {}
         found: list[Events] = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
-        variables: list[str] = []
         for name, given in {**dict.fromkeys(self.unseen, Steps((), ())), **inputs}.items():
             if isinstance(given, SpikeTimes):
                 name, events = f"{name}.given", self._spikes(name, given)
@@ -91,15 +129,9 @@ class Timeline:
                 first = len(known) + sum(map(self._sizes.__getitem__, variables))
                 variables.append(name)
             found.append((events[0], events[1] + first, events[2]))
+        self.unseen = unseen
         steps, places, values = map(np.concatenate, zip(*found, strict=True))
-        order = steps.argsort(kind="stable")
-        self.remainder, self.unseen = end - stop, unseen
-        in_order = steps[order] + step, places[order], values[order]
-        return Plan(step + stop, *in_order, reads + step, until_response, tuple(variables))
-
-    def cut_short(self) -> None:
-        """Forget the rest of a run that ended early."""
-        self.remainder, self.unseen = 0.0, {}
+        return steps, places, values
 
     def _in_steps(self, times: Any, what: str) -> np.ndarray:
         return milliseconds(times, what).ravel() / self._network.dt + self.remainder
@@ -176,6 +208,12 @@ class Timeline:
         if np.isnan(rows).any():
             raise ParameterError(f"{owner}: values hold NaN")
         return times, rows
+
+
+def _is_plain(numbers: Any) -> bool:
+    if type(numbers) is np.ndarray:
+        return numbers.ndim == 1 and numbers.dtype.kind in "iuf"
+    return type(numbers) in (list, tuple) and {*map(type, numbers)} <= {int, float, np.float64}
 
 
 def _means(

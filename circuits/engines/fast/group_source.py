@@ -22,11 +22,18 @@ class GroupWriter(Writer):
                 yield f"next_{function} += {len(names)} * {LANES if scalar else self.width(name)}"
         lines = list(body.stages["advance"])
         if group.threshold:
-            fired, count = f"live & {local(name, '_fired')}", local(name, "_count")
+            fired = f"live & {local(name, '_fired')}"
             lines.append(f"bits[{self.told(name, 'bits')} + block] = to_bits({fired})")
-            lines.append(f"{count} = where({fired}, {count} + 1.0, {count})")
         if not staged:
             yield from self._sending(group, lines + body.stages["reset"])
+            if group.threshold:
+                words = f"pointer(row + {self.told(name, 'bits')}, int64)"
+                count = (
+                    f"count_spikes({words}, {self.told(name, 'blocks')})"
+                    if not scalar
+                    else f"int64({local(name, '_fired')})"
+                )
+                yield f"{local(name, '_count')} += {count}"
             return
         last = f"{local(name, 'lastspike')} = "
         yield from self._pass(group, [line for line in lines if not line.startswith(last)])
@@ -34,6 +41,7 @@ class GroupWriter(Writer):
             words = f"pointer(row + {self.told(name, 'bits')}, int64)"
             listed, count = self.told(name, "list", "int32"), local(name, "_listed")
             yield f"{count} = list_spikes({words}, {self.told(name, 'blocks')}, {listed})"
+            yield f"{local(name, '_count')} += {count}"
             yield f"for spike in range({count}):"
             yield f"    lane = int64({listed}[spike])"
             yield f"    memory[{self.cell(name, 'lane')} + {self.slot(name, 'lastspike')}] = t"

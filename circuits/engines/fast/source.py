@@ -25,7 +25,7 @@ from leakybayes.circuits.engines.fast.primitives import (
     fma, from_bits, lane_numbers, load, onward, pointer, store, to_bits, to_float, total, where,
 )
 from leakybayes.circuits.engines.fast.slots import Slots
-from leakybayes.circuits.engines.fast.spikes import arrivals, count_below, list_spikes
+from leakybayes.circuits.engines.fast.spikes import arrivals, count_below, count_spikes, list_spikes
 from leakybayes.circuits.engines.fast.sums import dense_sum, list_active, pool, sparse_sum, spread
 from leakybayes.jit import callback
 
@@ -77,13 +77,13 @@ class _KernelWriter(Writer):
             value = f"pointer(layout[{position}], {dtype})" if dtype else f"layout[{position}]"
             yield f"{local(*name.split('.'))} = {value}"
         for group in network.spiking_groups:
-            yield f"{local(group.name, '_count')} = {self.groups.zero(group)}"
+            yield f"{local(group.name, '_count')} = 0"
         yield "while step < stop:"
         yield from indented(step)
         for name in self.state:
             yield f"memory[{scalars.index(name)}] = {local(*name.split('.'))}"
         for group in network.spiking_groups:
-            count = self.groups.total(group, local(group.name, "_count"))
+            count = local(group.name, "_count")
             yield f"memory[{scalars.index(f'{group.name}.spike_count')}] += {count}"
         yield "return step"
 

@@ -33,6 +33,16 @@ def _ones(typing: Any, word: Any) -> Any:
 
 
 @jit()
+def count_spikes(words: Any, blocks: int) -> int:
+    """Return how many lanes have their bit set."""
+    count = place = 0
+    while place < blocks:
+        count += _ones(words[place >> 3])
+        place += 8
+    return count
+
+
+@jit()
 def list_spikes(words: Any, blocks: int, fired: Any) -> int:
     """List the lanes whose bits are set, and return how many there are."""
     count = 0
