@@ -4,6 +4,7 @@ from .circuit import to_brian2 as to_brian2
 from .connectivity import effective_weights as effective_weights
 from .engines import Simulator as Simulator
 from .engines import start as start
+from .importing import from_brian2 as from_brian2
 from .inputs import PoissonInput as PoissonInput
 from .inputs import SpikeTimes as SpikeTimes
 from .inputs import Steps as Steps

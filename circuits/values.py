@@ -19,7 +19,9 @@ _MEANS = {r"\bxi(_\w+)?\b": "(0 * second**-0.5)", r"\brandn\(\)": "0", r"\brand\
 
 def names_in(*code: str | None) -> set[str]:
     """Return the identifiers in some equations or statements."""
-    return set(re.findall(r"\b[A-Za-z_]\w*", re.sub("#.*", "", "\n".join(filter(None, code)))))
+    return set(
+        re.findall(r"(?<![\w.])[A-Za-z_]\w*", re.sub("#.*", "", "\n".join(filter(None, code))))
+    )
 
 
 def renamed(code: str, names: Mapping[str, str]) -> str:
