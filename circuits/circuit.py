@@ -1,7 +1,9 @@
 """What every circuit is: a model that describes a network and reads its answers from it."""
 
 import abc
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +15,7 @@ from leakybayes.errors import ParameterError
 from leakybayes.model import Model, Output, RunOptions
 from leakybayes.parameters import parameter
 from leakybayes.seeds import resolve_seed
+from leakybayes.trials import Trials
 
 
 class Circuit(Model):
@@ -59,10 +62,37 @@ class Circuit(Model):
         """Return what the report should plot this circuit's error against."""
         return []
 
+    @classmethod
+    def run_many(
+        cls, models: Sequence[Self], trials: Trials, options: RunOptions
+    ) -> Iterator[Output | Exception]:
+        """Call each circuit's own `run`, and advance side by side the networks that are alike."""
+        if len(models) < 2 or not _may_join(options):
+            yield from super().run_many(models, trials, options)
+            return
+        from leakybayes.circuits.engines.fast.lanes import kernels, together
+
+        for first in range(0, len(models), kernels.WIDEST):
+            some = models[first : first + kernels.WIDEST]
+            yield from together.run_together(partial(each.run, trials, options) for each in some)
+
+    def runs_at_once(self, options: RunOptions) -> int:
+        if not _may_join(options):
+            return 1
+        from leakybayes.circuits.engines.fast.lanes import kernels
+
+        network = self.describe(options.seed)
+        return kernels.widest(network) if kernels.gains_from_lanes(network) else 1
+
     def start(self, options: RunOptions) -> Simulator:
         """Set the network up on the chosen engine."""
         network = self.simulated_network(options.seed)
         network = network if options.noise else network.without_noise()
+        if _may_join(options):
+            from leakybayes.circuits.engines.fast.lanes import kernels, together
+
+            if together.among_others() and kernels.gains_from_lanes(network):
+                return together.Copy(network, options.seed, ())
         return start(network, seed=options.seed, engine=options.engine, record=options.record)
 
     def finish(self, simulator: Simulator, output: Output, trial_times: np.ndarray) -> Output:
@@ -74,6 +104,10 @@ class Circuit(Model):
         if simulator.diverged:
             output.faults.insert(0, "diverged: a variable became infinite or NaN")
         return output
+
+
+def _may_join(options: RunOptions) -> bool:
+    return options.engine == "fast" and not options.record
 
 
 def to_brian2(circuit: Circuit | Network, *, seed: int = 0) -> Any:

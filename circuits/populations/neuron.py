@@ -25,6 +25,7 @@ class Neuron:
     refractory: float = 2.0
     each_step: str | None = "v = clip(v, -1, inf)"
     method: str = "euler"
+    single_precision: bool = False
 
     def __hash__(self) -> int:
         return hash((self.equations, *map(float, self.values.values())))
@@ -41,6 +42,7 @@ class Neuron:
             refractory=self.refractory,
             each_step=self.each_step,
             method=self.method,
+            single_precision=self.single_precision,
         )
 
 

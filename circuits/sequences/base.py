@@ -3,7 +3,8 @@
 import abc
 import functools
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Literal, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pydantic
@@ -60,7 +61,7 @@ class SequenceCircuit(Circuit, SequenceModel):
     @property
     def neuron(self) -> Neuron:
         """The kind of spiking cell. Override this to use equations of your own."""
-        return lif(self.noise)
+        return replace(lif(self.noise), single_precision=self.noise > 0)
 
     @property
     def channels(self) -> dict[str, int]:
@@ -160,14 +161,21 @@ class SequenceCircuit(Circuit, SequenceModel):
         output.add_events(outcome=trial_times)
         return self.finish(simulator, output, trial_times)
 
-    def probabilities(self, channels: Sequence[np.ndarray], *, clip: bool = True) -> np.ndarray:
-        """Turn each channel's estimate of its category's probability into rows that sum to 1."""
-        rows = np.column_stack([1 - channels[0], channels[0]] if len(channels) == 1 else channels)
-        rows -= (rows.sum(axis=1, keepdims=True) - 1) / rows.shape[1]
-        if clip:
-            rows = np.maximum(rows, 0)
-            rows /= rows.sum(axis=1, keepdims=True)
-        return rows
+    def probabilities(self, channels: Sequence[np.ndarray], *, clip: Any = True) -> np.ndarray:
+        """Turn each channel's estimate of its category's probability into rows that sum to 1.
+
+        For a stack of circuits, a channel is over (trial, circuit), and each may `clip` or not.
+        """
+        least = np.where(clip, 0.0, -np.inf)[..., None]
+        rows = np.empty((*channels[0].T.shape, max(len(channels), 2)))
+        if len(channels) == 1:
+            share = np.maximum(channels[0].T, least)
+            rows[..., 1] = np.minimum(share, 1 - least, out=share)
+            rows[..., 0] = np.subtract(1, share, out=share)
+            return rows
+        excess = (sum(channels) - 1) / len(channels)
+        shares = [np.maximum((channel - excess).T, least) for channel in channels]
+        return np.divide(np.stack(shares, axis=-1), sum(shares)[..., None], out=rows)
 
     def _onsets(self, trials: Trials) -> np.ndarray:
         """Return onsets in ms from each restart, on the grid of time steps."""
@@ -225,8 +233,15 @@ def _interrupted(
 
 
 def note_fault(output: Output, failed: np.ndarray, what: str) -> None:
-    """Add a fault if any trial failed, saying how many did and which was first."""
-    if failed.any():
-        output.faults.append(
-            f"{what} in {failed.sum():,} of {failed.size:,} trials (first: trial {failed.argmax()})"
-        )
+    """Add a fault if any trial failed, saying how many did and which was first.
+
+    For a stack of circuits, `failed` is over (circuit, trial).
+    """
+    if not failed.any():
+        return
+    rows = np.atleast_2d(failed)
+    counts, firsts = np.count_nonzero(rows, axis=1).tolist(), rows.argmax(axis=1).tolist()
+    for index in np.flatnonzero(counts).tolist():
+        faults = output.stacked_faults.setdefault(index, []) if failed.ndim > 1 else output.faults
+        share = f"{counts[index]:,} of {rows.shape[1]:,} trials"
+        faults.append(f"{what} in {share} (first: trial {firsts[index]})")

@@ -1,24 +1,30 @@
 """The circuit that computes EXP."""
 
+import functools
+import math
 from typing import Literal, Self
 
 import numpy as np
 import pydantic
 
+from leakybayes.circuits.engines import Simulator
 from leakybayes.circuits.inputs import Steps, pulses
 from leakybayes.circuits.memory.block import Memory
 from leakybayes.circuits.memory.circuit import LEAST_KEPT, SILENT_SYNAPSES, MemoryCircuit
 from leakybayes.circuits.network import Network
 from leakybayes.circuits.sequences.base import Readings, note_fault
 from leakybayes.claims import Claim, Manipulation
-from leakybayes.model import Output
+from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import prediction_output
 from leakybayes.observers.sequences.exp import ROUNDING
-from leakybayes.observers.sequences.gains import LeakyIntegrator
+from leakybayes.observers.sequences.gains import GAINS, LeakyIntegrator
 from leakybayes.parameters import parameter
 
 #: How long an outcome drives the circuit at each level, and the least time after that, in ms.
 WINDOW, SETTLING = {"rate": 100.0, "spiking": 130.0}, 20.0
+
+# NumPy's own power may round a lone number and an array differently.
+_power = np.vectorize(math.pow, otypes=[float])
 
 _LEAST_GAP = 150.0
 _LEAST_CLOCK_GAIN = 0.05
@@ -119,12 +125,26 @@ class ExpCircuit(MemoryCircuit, LeakyIntegrator):
         (recurrent, gain), steps = self.effective_gains, round(self.window / self.dt)
         if self.leak == "gated":
             least = LEAST_KEPT if self.level == "spiking" else 0.0
-            leak = 1 - max(recurrent, least) ** (1 / steps)
+            leak = 1 - _power(np.maximum(recurrent, least), 1 / steps)
             return {"leak_weight": leak, "input_weight": leak * gain / (1 - recurrent)}
         leak = 1 - recurrent ** (self.dt / self.period)
         kept_until_read = recurrent ** (1 - self.window / self.period)
         summed = kept_until_read * (1 - (1 - leak) ** steps) / leak
         return {"leak_weight": leak, "input_weight": gain / summed}
+
+    def stackable(self) -> tuple[str, ...]:
+        plain = type(self) is ExpCircuit and self.undisturbed and not self.damage_at
+        return GAINS if plain else ()
+
+    def start(self, options: RunOptions) -> Simulator:
+        if not self.is_stack:
+            return super().start(options)
+        from leakybayes.circuits.engines.fast.lanes.stack import Stack
+
+        network = self.model_copy(update=dict.fromkeys(GAINS, 0.0)).simulated_network(options.seed)
+        weights = self.gain_weights().items()
+        values = {f"{unit.name}.{name}": each for unit in network.groups for name, each in weights}
+        return Stack(network, options.seed, values)
 
     def memories(self, seed: int = 0) -> list[Memory]:
         start = self.prior_mean - 1 / len(self.prior)
@@ -164,7 +184,7 @@ class ExpCircuit(MemoryCircuit, LeakyIntegrator):
         )
         note_fault(
             output,
-            output["updated_prediction"].min(axis=1) < -ROUNDING,
+            functools.reduce(np.logical_or, (output["updated_prediction"] < -ROUNDING).T).T,
             "predictions leave 0 to 1, as recurrent_gain + input_gain is above 1,",
         )
         return output

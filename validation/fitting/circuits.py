@@ -1,9 +1,11 @@
 """Likelihoods of circuits, which have no formula and so are simulated."""
 
+import contextlib
 import copy
 import hashlib
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -26,6 +28,8 @@ from leakybayes.validation.fitting.sequences import SequenceLikelihood
 RUNS = 4
 LEAST_TRIALS = 2000
 MAX_RUNS = 32
+#: Nodes that run together, for each parameter. Shorter runs do not repay those never used.
+NODES_AT_ONCE, LEAST_TRIALS_AHEAD = 16, 150
 #: The lattice has 3ⁿ nodes about each point.
 MAX_SIMULATED_PARAMETERS = 3
 
@@ -85,13 +89,23 @@ class SequenceCircuitLikelihood(Simulated, SequenceLikelihood):
         own = self.parameters[: self.split]
         self.build(own, self.fresh_prediction, trials, options)
         middle = np.array([free.starts[len(free.starts) // 2] for free in own])
+        self._ran_ahead: Output | None = None
         self.noisy = not np.array_equal(self.single_run(middle, 0), self.single_run(middle, 1))
+        most = model.runs_at_once(RunOptions(options.seed, options.engine))
+        if own and most > 1 and len(trials) >= LEAST_TRIALS_AHEAD:
+            self.lattice.together = self._predictions, min(most, NODES_AT_ONCE * len(own))
 
     def prediction(self, values: np.ndarray) -> np.ndarray:
         return self.lattice.mean(values, self.without) if self.noisy else super().prediction(values)
 
     def rough_prediction(self, values: np.ndarray) -> np.ndarray:
         return self.single_run(values)
+
+    def prepare(self, points: np.ndarray) -> None:
+        new = [point for point in points if (0, *point.tolist()) not in self._single_runs]
+        for point, run in zip(new, self._predictions(new, self.lattice.seeds[0]), strict=True):
+            if run is not None:
+                self._single_runs[0, *point.tolist()] = run
 
     def starts(self, use: np.ndarray) -> np.ndarray:
         starts = super().starts(use)
@@ -109,6 +123,24 @@ class SequenceCircuitLikelihood(Simulated, SequenceLikelihood):
         twin = super()._leaving_out(run)
         twin._beliefs = {}
         return twin
+
+    def _predictions(self, points: Sequence[np.ndarray], seed: int) -> list[np.ndarray | None]:
+        """Run the circuit at several points at once. One that fails is left to fail on its own."""
+        circuits, found = {}, dict[int, np.ndarray]()
+        for index, point in enumerate(points):
+            with contextlib.suppress(ParameterError):
+                circuits[index] = self._learner(point)
+        options = RunOptions(seed, self.options.engine)
+        outputs = self.model.run_many(list(circuits.values()), self.seen, options)
+        for index, output in zip(circuits, outputs, strict=True):
+            if isinstance(output, Output):
+                self._ran_ahead = output
+                found[index] = self.fresh_prediction(points[index], seed)
+        return list(map(found.get, range(len(points))))
+
+    def _run(self, values: np.ndarray, seed: int) -> Output:
+        output, self._ran_ahead = self._ran_ahead, None
+        return output or super()._run(values, seed)
 
 
 class TimingCircuitLikelihood(Simulated, GaussianResponses):

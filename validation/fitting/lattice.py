@@ -19,6 +19,8 @@ SPACING = {"log": 0.2, "logit": 0.25, "linear": math.inf}
 LEAST_CELLS = 12
 
 Simulation = Callable[[np.ndarray, int], np.ndarray]
+#: Simulates several points under one seed. It gives None for any that fails.
+Simulations = Callable[[Sequence[np.ndarray], int], Sequence[np.ndarray | None]]
 
 
 class Lattice:
@@ -35,6 +37,8 @@ class Lattice:
     ) -> None:
         self.parameters, self.simulate, self.nodes = parameters, simulate, nodes
         self.seeds = [derive_seed(seed, "simulation", run) for run in range(runs)]
+        #: How to run several nodes in little more time than one, and how many to run so.
+        self.together: tuple[Simulations, int] | None = None
         self.axes = []
         for free in parameters:
             low, high = free.to_search(free.low), free.to_search(free.high)
@@ -55,11 +59,30 @@ class Lattice:
         return np.tensordot(shares / shares.sum(), runs, axes=1)
 
     def _node(self, node: tuple[int, ...]) -> np.ndarray:
+        if node not in self.nodes and self.together:
+            self._run_around(node, *self.together)
         if node not in self.nodes:
-            places = zip(self.parameters, self.axes, node, strict=True)
-            values = np.array([free.from_search(axis[index])[0] for free, axis, index in places])
+            values = self._values(node)
             self.nodes[node] = np.array([self.simulate(values, seed) for seed in self.seeds])
         return self.nodes[node]
+
+    def _run_around(self, node: tuple[int, ...], simulate: Simulations, count: int) -> None:
+        """Run a node along with the nearest that are still missing, where the search may go."""
+        reach = math.ceil(count ** (1 / len(node)))
+        spans = [
+            range(max(index - reach, 0), min(index + reach + 1, axis.size))
+            for index, axis in zip(node, self.axes, strict=True)
+        ]
+        missing = [near for near in itertools.product(*spans) if near not in self.nodes]
+        chosen = sorted(missing, key=lambda near: math.dist(near, node))[:count]
+        by_seed = [simulate(list(map(self._values, chosen)), seed) for seed in self.seeds]
+        for near, *runs in zip(chosen, *by_seed, strict=True):
+            if all(run is not None for run in runs):
+                self.nodes[near] = np.array(runs)
+
+    def _values(self, node: tuple[int, ...]) -> np.ndarray:
+        places = zip(self.parameters, self.axes, node, strict=True)
+        return np.array([free.from_search(axis[index])[0] for free, axis, index in places])
 
 
 def _spline(axis: np.ndarray, position: float) -> list[tuple[int, float]]:

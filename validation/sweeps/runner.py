@@ -22,6 +22,10 @@ MAX_STATUS_LENGTH = 500
 #: A stack has at least this many cells, and at most this many trials in all of them together.
 FEWEST_STACKED, STACKED_TRIALS = 8, 256_000
 
+# Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise each stack's
+# arrays come as new pages, which takes a third of the time.
+_HEAP_BYTES = 30_000_000
+
 #: Brian2 draws from one generator for the whole process, so threads must take turns.
 _BRIAN2 = threading.Lock()
 
@@ -118,9 +122,10 @@ class Runner:
 
     def _to_batch(self, first: Run, cells: range) -> range:
         alike = self._alike(cells, [])
-        if len(alike) == 1 or self._needs_own_runs(first):
-            return cells[:1]
-        return alike[: first.model.runs_at_once(first.options)]
+        if len(alike) > 1 and not self._needs_own_runs(first):
+            with contextlib.suppress(Exception):  # Such a cell fails when it runs.
+                return alike[: first.model.runs_at_once(first.options)]
+        return cells[:1]
 
     def _alike(self, cells: range, dims: list[str]) -> range:
         """Return the first cells, which share their trials, seed and place along `dims`."""
@@ -148,6 +153,7 @@ class Runner:
             self._add(cell, run, found)
 
     def _run_stack(self, first: Run, cells: range, found: _Found) -> None:
+        np.empty(_HEAP_BYTES, np.uint8)
         model = first.model.as_stack(self.space.columns(cells, first.model.stackable()))
         output = model.run(first.trials, first.options)
         if not all(measure.stacks for measure in self.metrics.values()):

@@ -80,9 +80,18 @@ def _kinds(values: Values) -> list[tuple[Any, ...]]:
     return kinds
 
 
-def _load(key: Hashable, write: Callable[[], str]) -> ModuleType:
+def is_kept(key: Hashable) -> bool:
+    """Say whether the module with this key has been written before."""
+    return _path(key).exists()
+
+
+def _path(key: Hashable) -> Path:
     digest = hashlib.sha256(repr((key, _engine_version())).encode()).hexdigest()
-    path = cache_folder() / f"leakybayes_kernel_{digest[:24]}.py"
+    return cache_folder() / f"leakybayes_kernel_{digest[:24]}.py"
+
+
+def _load(key: Hashable, write: Callable[[], str]) -> ModuleType:
+    path = _path(key)
     if not path.exists() or not path.read_bytes().rstrip().endswith(_LAST_LINE.encode()):
         write_text(f"{write()}\n{_LAST_LINE}\n", path)
     module = sys.modules[path.stem] = ModuleType(path.stem)

@@ -48,6 +48,17 @@ def fma(typing: Any, factor: Any, other_factor: Any, addend: Any) -> Any:
     return typed(kind, given, [kind] * 3, emit)
 
 
+@intrinsic
+def singles(typing: Any, start: Any) -> Any:
+    """An array of doubles, as one of twice as many singles."""
+    kind = types.CPointer(types.float32)
+
+    def emit(context: Any, builder: Any, address: Any) -> Any:
+        return builder.bitcast(address, context.get_value_type(kind))
+
+    return typed(kind, (start,), [start], emit)
+
+
 def in_single_precision(lines: Iterable[str], owner: str, shared: Collection[str]) -> Iterator[str]:
     """Rewrite a group's statements, given which of its own variables all its cells share."""
     timing = {f"{owner}__{name}" for name in ("not_refractory", "lastspike", "spikes")}
