@@ -1,1 +1,1 @@
-"""Populations of spiking cells that represent one number."""
+"""Populations of spiking cells that represent a number or a vector."""
