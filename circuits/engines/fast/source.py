@@ -82,12 +82,8 @@ class _KernelWriter(Writer):
             value = f"pointer(layout[{position}], {dtype})" if dtype else f"layout[{position}]"
             yield f"{local(*name.split('.'))} = {value}"
         for group in network.spiking_groups:
-<<<<<<< Updated upstream
             yield f"{local(group.name, '_count')} = 0"
-=======
-            yield f"{local(group.name, '_count')} = {self.groups.zero(group)}"
         yield from self._on_all_cells("pack")
->>>>>>> Stashed changes
         yield "while step < stop:"
         yield from indented(step)
         yield from self._on_all_cells("unpack")
