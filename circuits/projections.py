@@ -91,6 +91,8 @@ class Projection:
     method: str | tuple[str, ...] = "euler"
     #: The target's cells that ``(summed)`` equations write, if not all of them.
     cells: range | None = None
+    #: Whether ``(summed)`` equations come after the step's integration, and not before it.
+    sums_last: bool = False
     #: Spikes on their way at the start: synapses, and the ms until each spike arrives.
     in_flight: tuple[Any, Any] | None = None
 

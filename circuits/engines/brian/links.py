@@ -55,6 +55,7 @@ class Links:
         for pathway in synapses._pathways:
             pathway.order = place - count if pathway.prepost == "pre" else 1 + place
         for updater in synapses.summed_updaters.values():
+            updater.when = "before_synapses" if link.sums_last else "groups"
             updater.order = place - count
         if synapses.state_updater:
             synapses.state_updater.when, synapses.state_updater.order = "after_thresholds", place

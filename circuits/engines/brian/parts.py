@@ -77,7 +77,7 @@ class Reader:
             poisson=[_poisson_input(drive, own(drive.weight)) for drive in drives],
         )
 
-    def projection(self, link: Any) -> Projection:
+    def projection(self, link: Any, *, sums_last: bool) -> Projection:
         pathways = {pathway.prepost: pathway for pathway in link._pathways}
         if not pathways and not link.summed_updaters:
             raise cannot(link, "synapses with no on_pre, on_post or summed variable")
@@ -121,6 +121,7 @@ class Reader:
             plasticity=renamed("\n".join(filter(None, lines)), names) or None,
             values=values,
             method=_method(link),
+            sums_last=sums_last,
             cells=_range(link.target) if sums else None,
             **{f"on_{end}": renamed(pathway.code, names) for end, pathway in pathways.items()},
             **(self._timing(pathways["pre"]) if "pre" in pathways else {}),

@@ -54,7 +54,7 @@ def read_network(network: Any, namespace: Mapping[str, Any]) -> Network:
             cells.append(reader.group(group, own))
     for link in synapses:
         with explained(f"synapses {link.name!r}"):
-            links.append(reader.projection(link))
+            links.append(reader.projection(link, sums_last=_sums_last(link, places)))
     return Network(cells, projections=links, dt=dt, start=reader.step * dt)
 
 
@@ -97,6 +97,25 @@ def _check_objects(objects: list, groups: list, synapses: list, drives: list) ->
             raise cannot(drive, f"order={drive.order}")
 
 
+def _sums_last(link: Any, places: Mapping[str, int]) -> bool:
+    """Say whether sums follow integration, as Brian2 has it for most sums onto a subgroup."""
+    parts = [whole_group(link.source), whole_group(link.target), link]
+    updaters = [part.state_updater for part in parts if getattr(part, "state_updater", None)]
+    sums = link.summed_updaters.values()
+    last = {places[updater.name] < places[summed.name] for updater in updaters for summed in sums}
+    if len(last) > 1:
+        raise cannot(link, "a sum between the equations of its synapses and of their groups")
+    if True in last:
+        for summed in sums:
+            cells = whole_group(summed.target)
+            tested = brian2.codegen.translation.get_identifiers_recursively(
+                list(cells.events.values()), cells.variables
+            )
+            if summed.target_var.name in tested:
+                raise cannot(link, "a threshold that reads a sum made after integration")
+    return True in last
+
+
 def _check_order(synapses: list, places: Mapping[str, int]) -> None:
     """Refuse an order of operations that gives other results than the engines' own."""
     posts = [link.post for link in synapses if "post" in link._synaptic_updaters]
@@ -109,10 +128,6 @@ def _check_order(synapses: list, places: Mapping[str, int]) -> None:
                 raise cannot(pathway, f"order={pathway.order}")
         ends = [whole_group(end) for end in (link.source, link.target)]
         moving = [end for end in ends if getattr(end, "state_updater", None)]
-        updaters = [end.state_updater for end in moving] + [link.state_updater]
-        for summed in link.summed_updaters.values():
-            if any(other and places[other.name] < places[summed.name] for other in updaters):
-                raise cannot(summed, "a sum that comes after its cells' or synapses' equations")
         if link.state_updater:
             equations = link.equations.get_substituted_expressions()
             names = {name for _, expression in equations for name in expression.identifiers}

@@ -59,6 +59,7 @@ def structure(network: Network) -> Hashable:
         (
             *(p.name, p.source, p.target, p.activity, p.plasticity, p.on_pre, p.on_post, p.method),
             p.layout,
+            p.sums_last,
             *_kinds({**p.values, "w": p.w}),
         )
         for p in network.projections

@@ -131,9 +131,10 @@ class _KernelWriter(Writer):
         filtered = [link for link in network.projections if link.filtered]
         acting = [link for link in network.projections if not link.filtered]
         schedule: list[tuple] = [
-            (links.summed, acting),
+            (links.summed, [link for link in acting if not link.sums_last]),
             (groups.advance, network.groups),
             (links.learn, acting),
+            (links.summed, [link for link in acting if link.sums_last]),
             (links.on_pre, acting),
             (groups.poisson, network.groups),
             (links.on_post, acting),
