@@ -19,6 +19,8 @@ from leakybayes.parameters import Search, parameter
 SILENT_SYNAPSES = 5
 #: Spiking cells cannot be reset in a single step, so an update keeps at least this share.
 LEAST_KEPT = 0.02
+#: With this much noise or more, the cells fire about as irregularly as Poisson.
+CORTICAL_NOISE = 0.8
 
 
 class MemoryCircuit(Manipulable, SequenceCircuit):
@@ -89,11 +91,11 @@ class MemoryCircuit(Manipulable, SequenceCircuit):
         return SpikingMemory(**common, cells=cells, seed=seed, **usual | spiking)
 
     def feedback_for(self, cells: int) -> float:
-        """Return G for a memory of this many cells. Those with no value `noise` count as quiet."""
+        """Return G for a memory of this many cells."""
         if self.feedback is not None:
             return self.feedback
-        noise = self.neuron.values.get("noise", 0)
-        return usual_feedback(noise, cells, len(self.prior), self.synapse, self.dt + self.delay)
+        timing = {"synapse": self.synapse, "dt": self.dt, "delay": self.delay}
+        return usual_feedback(noise=self._cell_noise, cells=cells, pools=len(self.prior), **timing)
 
     def shown(self, category: int) -> str:
         """Return an expression that is 1 while the inputs ``target`` show this category, else 0."""
@@ -131,7 +133,8 @@ class MemoryCircuit(Manipulable, SequenceCircuit):
     def claims(self) -> set[Claim]:
         if self.level == "rate":
             return set()
-        return {Claim.DALE} if self.dale else set()
+        held = {Claim.DALE: self.dale, Claim.CORTICAL: self._cell_noise >= CORTICAL_NOISE}
+        return {claim for claim, holds in held.items() if holds}
 
     def without_effect(self) -> dict[str, str]:
         idle = {"rate_noise": "the cells spike"} if self.level == "spiking" else {}
@@ -140,9 +143,19 @@ class MemoryCircuit(Manipulable, SequenceCircuit):
     def manipulations(self) -> list[Manipulation]:
         if self.level == "rate":
             return []
-        return [
-            Manipulation("noise", "Membrane noise (thresholds)", (0, 0.1, 0.3, 0.6, 1)),
-            Manipulation("lesion", "Fraction of cells lost", (0, 0.02, 0.2, 0.5, 0.8)),
+        varied = [
+            Manipulation("noise", "Membrane noise (thresholds)", (0, 0.1, 0.5, 1)),
+            Manipulation("lesion", "Fraction of cells lost", (0, 0.2, 0.5, 0.8)),
             Manipulation("mistuning", "Error of the slow weights", (-0.1, -0.05, 0, 0.05, 0.1)),
             Manipulation("jitter", "Relative SD of each weight", (0, 0.05, 0.2)),
+            Manipulation("delay", "Transmission delay (ms)", (0, 1, 2, 5)),
         ]
+        return [
+            *varied,
+            *(one._replace(changes={"feedback": 0}, case="feedback=0") for one in varied),
+        ]
+
+    @property
+    def _cell_noise(self) -> float:
+        """A `neuron` with no value of this name counts as quiet, which is the safe guess."""
+        return self.neuron.values.get("noise", 0.0)

@@ -28,16 +28,21 @@ FLOOR, SCALE = 0.3, 1.4
 SATURATED = (0.05, 2.0)
 
 
-def usual_feedback(noise: float, cells: int, pools: int, synapse: float, lag: float) -> float:
-    """Return a G that leaves the pools asynchronous, when inhibition takes `lag` ms to arrive.
+def usual_feedback(
+    *, noise: float, cells: int, pools: int, synapse: float, dt: float, delay: float
+) -> float:
+    """Return a G that leaves the pools asynchronous. Times are in ms.
 
-    The pools' sum oscillates if G·lag/synapse is too high. Noise and numbers both put that off.
+    The pools' sum oscillates when inhibition is strong and late; noise and numbers put that off.
+    The formula was fitted to simulations, and gives about two thirds of the G at which it begins.
 
-    >>> usual_feedback(noise=1, cells=800, pools=2, synapse=150, lag=1)
+    >>> usual_feedback(noise=1, cells=800, pools=2, synapse=150, dt=1, delay=0)
     150.0
     """
     steadiness = (1 + 5 * math.sqrt(min(noise, 1))) / 6 * math.sqrt(min(cells / 800, 1))
-    return steadiness * math.sqrt(2 / pools) * synapse / max(lag, 1)
+    step = max(dt, 1)
+    lateness = step * (1 + 2 * delay / step) ** 1.35
+    return steadiness * math.sqrt(2 / pools) * synapse / lateness
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -99,7 +99,12 @@ class ExpCircuit(MemoryCircuit, LeakyIntegrator):
         return super().undisturbed and self.leak == "gated"
 
     def claims(self) -> set[Claim]:
-        return super().claims() | ({Claim.AVERAGES_NOISE} if self.manipulations() else set())
+        claims = super().claims()
+        if not self.manipulations():
+            return claims
+        guarded = self.feedback is None and self.self_tuning and self.leak == "gated"
+        robust = guarded and Claim.CORTICAL in claims and not self.delay
+        return claims | {Claim.AVERAGES_NOISE} | ({Claim.ROBUST} if robust else set())
 
     def without_effect(self) -> dict[str, str]:
         idle = {"period": "the leak is gated"}

@@ -52,7 +52,7 @@ def mechanism_figure(bench: Bench) -> Figure:
     plots.letter_panels(figure)
     caption = (
         f"The outcomes {', '.join(map(str, SHOWN_OUTCOMES))}, at the grey lines. (a) Eligibility "
-        "cells fire persistently; error cells fire just after an outcome. (b) What their spikes "
+        "cells hold their rates; the error pools part just after an outcome. (b) What their spikes "
         "carry. (c) The gain α rises when the two agree in sign, and falls when they differ."
     )
     return Figure("learning-mechanism", figure, caption)

@@ -15,13 +15,14 @@ from leakybayes.validation.measures.sequences import errors_to, rmse_to_formula
 from leakybayes.validation.report import Check, Section, at_most, between, near
 from leakybayes.validation.suites.bench import FAST_ENGINE, Bench, Blocks, Need, Probe, Topic, probe
 from leakybayes.validation.suites.circuits.adaptive.figures import mechanism_figure, tracking_figure
-from leakybayes.validation.suites.circuits.sequences import accuracy, memory
+from leakybayes.validation.suites.circuits.sequences import accuracy, cortex, memory
 from leakybayes.validation.suites.circuits.sequences.runs import (
     ANY_SPACING,
     IRREGULAR,
     Spacing,
     each,
     even_spacing,
+    headlined,
     learns_alpha,
     repeats,
     world,
@@ -32,25 +33,28 @@ RULES = {"paper": "the paper's rule", "optimal": "optimal gains"}
 #: The true α in each stretch of the changing world, and the trials in a stretch.
 ALPHAS, STRETCH = (0.3, 0.9, 0.3), 2500
 SHORT_TRIALS, SHORTEST_GAP = 200, 200.0
+LESION = 0.2
+QUESTION = "Does it learn the volatility?"
 #: Brian2 takes about a second for each simulated second.
 MAX_BRIAN_TRIALS = 30
 
 
 class Settling(NamedTuple):
-    """A run long enough to average α well. A steadier world needs a smaller step."""
+    """A run in which α has settled by half way. A steadier world needs a smaller step."""
 
     truth: float
     start: float
     learning_rate: float
-    transient: int
     trials: int
 
 
 SETTLING = [
-    Settling(0.3, 0.5, 0.03, 2000, 12_000),
-    Settling(0.7, 0.5, 0.02, 2000, 7000),
-    Settling(0.9, 0.7, 0.01, 2500, 5000),
+    Settling(0.3, 0.5, 0.03, 2400),
+    Settling(0.7, 0.5, 0.02, 3000),
+    Settling(0.9, 0.7, 0.01, 3000),
 ]
+#: The rule, which is cheap, is run for this many trials to find where it settles.
+RULE_TRIALS = 200_000
 
 
 def learning(
@@ -122,12 +126,20 @@ def tracks(bench: Bench) -> np.ndarray:
 
 def settles(case: Settling) -> Probe:
     def mean_alpha(bench: Bench) -> np.ndarray:
+        # Most of α's wander is due to the outcomes, and so is shared with the rule's. Taking the
+        # rule's out, and putting back its long-run mean, does the work of a far longer run.
         bench = bench.on(bench.model.replace(alpha=case.start, learning_rate=case.learning_rate))
-        found = learning(bench, ChangePoint(alpha=case.truth), case.trials)
-        return each(lambda run: run["alpha"][case.transient :].mean(), found)
+        rule, task, late = bench.model.formula(), ChangePoint(alpha=case.truth), case.trials // 2
+        gaps, long_run = (
+            learning(bench, task, case.trials),
+            learning(bench.on(rule), task, RULE_TRIALS),
+        )
+        gap = each(lambda run: errors_to(rule, run, "alpha")[late:].mean(), gaps)
+        return gap + each(lambda run: run["alpha"][late:].mean(), long_run)
 
     name, meaning = f"mean α when the true α is {case.truth:g}", "The learnt α is the true one."
-    return Probe(Check(name, near(case.truth, 0.05), meaning), mean_alpha, [FAST_ENGINE, _IN_FULL])
+    check = Check(name, near(case.truth, 0.05), meaning)
+    return Probe(check, mean_alpha, [FAST_ENGINE, _IN_FULL])
 
 
 @probe("Spikes that differ between the engines, without noise", at_most(0))
@@ -144,6 +156,10 @@ UNEVEN = predicts.variant("onsets 0.5 to 3 s apart", ANY_SPACING, runs=at_uneven
 FIRING = replace(accuracy.firing, measure=lambda bench: each(mean_rate, in_changing_world(bench)))
 
 
+def _at_uneven_onsets(probe: Probe, case: str) -> Probe:
+    return replace(probe, needs=()).variant(case, runs=at_uneven_onsets)
+
+
 def built_in(options: SuiteOptions, circuit: AdaptiveCircuit | None = None) -> Section:
     """Check a circuit under both rules, at both levels."""
     circuit = circuit or AdaptiveCircuit(alpha=0.5, learning_rate=0.05)
@@ -151,12 +167,19 @@ def built_in(options: SuiteOptions, circuit: AdaptiveCircuit | None = None) -> S
     for gains, rule in RULES.items():
         rate = Bench(circuit.replace(gains=gains, level="rate"), options, f"Rate circuit, {rule}")
         bench = Bench(circuit.replace(gains=gains), options, f"Spiking circuit, {rule}")
-        checks += [rate.score(follows), *map(bench.score, (follows, tracks, UNEVEN))]
+        shown = [
+            headlined(follows, QUESTION, "gap in α"),
+            headlined(tracks, QUESTION, "swing of α"),
+        ]
+        checks += [rate.score(follows), *map(bench.score, (*shown, UNEVEN))]
+        damaged = bench.on(bench.model.replace(lesion=LESION, damage_at=SHORT_TRIALS // 10))
+        case = f"after losing {LESION:.0%} of the cells"
+        checks += [damaged.score(_at_uneven_onsets(one, case)) for one in (follows, predicts)]
         changing[rule.capitalize()] = in_changing_world(bench)[0]
         spiking += [in_changing_world(bench), at_uneven_onsets(bench)]
     many, optimal = bench.on(bench.model.replace(prior=(2, 1, 1))), bench.model
-    for each_probe in (replace(follows, needs=()), predicts):
-        checks.append(many.score(each_probe.variant("prior (2, 1, 1)", runs=at_uneven_onsets)))
+    checks += [many.score(_at_uneven_onsets(one, "prior (2, 1, 1)")) for one in (follows, predicts)]
+    checks += [bench.score(one) for one in cortex.PROBES]
     checks += [bench.score(settles(case)) for case in SETTLING]
     fixed = bench.on(optimal.replace(alpha=0.7, learning_rate=0))
     checks += [
@@ -165,11 +188,7 @@ def built_in(options: SuiteOptions, circuit: AdaptiveCircuit | None = None) -> S
                 "highest of these cases", cases=[*spiking, at_uneven_onsets(many)]
             )
         ),
-        fixed.score(
-            memory.erased.variant(
-                "at a fixed α", runs=lambda on: learning(on, ChangePoint(), memory.TRIALS)
-            )
-        ),
+        fixed.score(memory.erased.variant("at a fixed α")),
         bench.score(same_spikes),
     ]
     text = (
@@ -178,7 +197,8 @@ def built_in(options: SuiteOptions, circuit: AdaptiveCircuit | None = None) -> S
         f"changes every {STRETCH:,} trials. The paper's rule "
         "(Eq 15, corrected) stops short of a high α; the full gradient on the optimal gains does "
         "not. Where it settles is measured at learning rates of "
-        f"{', '.join(f'{case.learning_rate:g}' for case in SETTLING)}, from a start 0.2 away."
+        f"{', '.join(f'{case.learning_rate:g}' for case in SETTLING)}, from a start 0.2 away: "
+        f"its gap to the rule on the same trials, plus the rule's mean over {RULE_TRIALS:,}."
     )
     figures = [mechanism_figure(Bench(circuit, options)), tracking_figure(changing)]
     return Section(TOPIC.title, [text, *figures], checks, models=[circuit, optimal])

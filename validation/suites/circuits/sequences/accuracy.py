@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from leakybayes.circuits import ExpCircuit
-from leakybayes.claims import Claim
 from leakybayes.observers import SequenceModel
 from leakybayes.validation.measures import Run
 from leakybayes.validation.measures.activity import mean_rate
@@ -19,30 +18,38 @@ from leakybayes.validation.suites.circuits.sequences.runs import (
     IRREGULAR,
     Spacing,
     each,
+    headlined,
     learns_alpha,
+    limited,
     predictions_figure,
     runs,
 )
 from leakybayes.validation.suites.contract import SuiteOptions
 
-TRIALS = 120
+TRIALS = 60
+QUESTION = "Does it compute EXP?"
 
 #: What is changed from the default circuit, in words and as parameters.
 RATE_CASES: dict[str, dict] = {
     "α = 0.7": {},
     "α = 0.9, prior (3, 1, 1, 1)": {"alpha": 0.9, "prior": (3, 1, 1, 1)},
 }
-SPIKING_CASES: dict[str, dict] = {
-    **{f"α = {alpha}": {"alpha": alpha} for alpha in (0.3, 0.5, 0.7, 0.9)},
-    "prior (3, 1)": {"prior": (3, 1)},
-    "prior (0.5, 2)": {"prior": (0.5, 2)},
-    "3 categories": {"prior": (1, 1, 1)},
-    "4 categories": {"prior": (1, 1, 1, 1)},
+#: The same for spiking cells, by the limit on the RMSE.
+SPIKING_CASES: dict[float, dict[str, dict]] = {
+    0.005: {
+        **{f"α = {alpha}": {"alpha": alpha} for alpha in (0.3, 0.5, 0.7, 0.9)},
+        "prior (3, 1)": {"prior": (3, 1)},
+        "prior (0.5, 2)": {"prior": (0.5, 2)},
+        "self-tuning off": {"self_tuning": False},
+        "dt halved": {"dt": 0.5},
+    },
+    0.010: {f"noise {noise}": {"noise": noise} for noise in (0, 0.1, 0.5)},
+    0.015: {f"{count} categories": {"prior": (1,) * count} for count in (3, 4)},
 }
 
 
 def _limit(bench: Bench) -> Threshold:
-    shared = len(bench.model.prior) > 2 or Claim.DALE in bench.model.claims()
+    shared = len(bench.model.prior) > 2
     return at_most((0.015 if shared else 0.010) if bench.spiking else 0.002)
 
 
@@ -70,14 +77,17 @@ def built_in(options: SuiteOptions, circuit: ExpCircuit | None = None) -> Sectio
     rate = Bench(circuit.replace(level="rate"), options, "Rate circuit")
     spiking = Bench(circuit, options, "Spiking circuit")
     checks = [
-        bench.on(bench.model.replace(**changes)).score(follows_formula.variant(case))
-        for bench, cases in ((rate, RATE_CASES), (spiking, SPIKING_CASES))
-        for case, changes in cases.items()
+        rate.on(rate.model.replace(**changes)).score(follows_formula.variant(case))
+        for case, changes in RATE_CASES.items()
     ]
-    cases = [
-        runs(spiking.on(circuit.replace(**c)), TRIALS, IRREGULAR) for c in SPIKING_CASES.values()
-    ]
-    checks.append(spiking.score(follows_formula.variant("dt halved", half_step=True)))
+    cases = []
+    for limit, variants in SPIKING_CASES.items():
+        strict = limited(follows_formula, limit)
+        for case, changes in variants.items():
+            bench = spiking.on(circuit.replace(**changes))
+            name = "RMSE" if len(bench.model.prior) == 2 else "with 3 or 4 categories"
+            checks.append(bench.score(headlined(strict.variant(case), QUESTION, name)))
+            cases.append(runs(bench, TRIALS, IRREGULAR))
     checks.append(spiking.score(firing.variant("highest of these cases", cases=cases)))
     text = (
         f"The spiking circuit has {circuit.neurons} leaky integrate-and-fire cells with membrane "
@@ -92,7 +102,7 @@ def built_in(options: SuiteOptions, circuit: ExpCircuit | None = None) -> Sectio
 def _illustrate(bench: Bench) -> Blocks:
     text = (
         "Outcomes come from the change-point task that the model assumes. The thresholds are "
-        "those of the built-in circuit at its default size."
+        "those of the built-in circuit at its default size, with any noise."
     )
     return [text, _figure(runs(bench, 2 * TRIALS)[0])]
 

@@ -8,10 +8,11 @@ from leakybayes.observers import SequenceModel
 from leakybayes.validation.report import at_most
 from leakybayes.validation.suites.bench import Bench, Need, Topic, claiming, probe
 from leakybayes.validation.suites.circuits.sequences.accuracy import follows_formula
+from leakybayes.validation.suites.circuits.sequences.cortex import QUESTION
 from leakybayes.validation.suites.circuits.sequences.runs import ANY_SPACING, HAS_FORMULA
 
 
-@probe("Cells with outgoing weights of both signs", at_most(0))
+@probe("Cells with outgoing weights of both signs", at_most(0), headline=(QUESTION, "mixed cells"))
 def mixed_cells(bench: Bench) -> float:
     """In the full weight matrix, every cell is either excitatory or inhibitory."""
     # Count the spiking cells that both excite and inhibit; NaN if none has a weight.
@@ -33,10 +34,8 @@ TOPIC = Topic(
     Circuit,
     [
         mixed_cells,
-        follows_formula.variant(
-            "under Dale's law", _PREDICTS, HAS_FORMULA, ANY_SPACING, n_trials=80
-        ),
+        follows_formula.variant("under Dale's law", _PREDICTS, HAS_FORMULA, ANY_SPACING),
     ],
     needs=[claiming(Claim.DALE)],
-    built_in=lambda options: [Bench(ExpCircuit(dale=True), options)],
+    built_in=lambda options: [Bench(ExpCircuit(), options)],
 )

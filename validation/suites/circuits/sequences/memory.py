@@ -1,7 +1,5 @@
 """Is the memory in the cells' activity, and nowhere else?"""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from leakybayes.circuits import ExpCircuit, SequenceCircuit
@@ -11,19 +9,29 @@ from leakybayes.validation.measures.sequences import memory, predictions
 from leakybayes.validation.plots.recordings import draw_spikes, time_window
 from leakybayes.validation.report import Figure, at_most
 from leakybayes.validation.suites.bench import Bench, Blocks, Need, Topic, probe
-from leakybayes.validation.suites.circuits.sequences.runs import HAS_FORMULA, each, runs, world
+from leakybayes.validation.suites.circuits.sequences.runs import (
+    HAS_FORMULA,
+    each,
+    even_spacing,
+    runs,
+    world,
+)
 
 TRIALS = 40
+#: From the end of a silence to the reading, in ms: time for a hidden memory to come back.
+RECOVERY = 700.0
 SHOWN_OUTCOMES, SHOWN_SILENCE_AFTER = [1, 1, 0, 0, 0, 0, 1, 1], 5
 
 
+def _unhurried(bench: Bench) -> list[Run]:
+    return runs(bench, TRIALS, even_spacing(bench.model, bench.model.least_gap + RECOVERY))
+
+
 @probe("Share of the memory that survives silencing", at_most(0.1))
-def erased(
-    bench: Bench, runs: Callable[[Bench], list[Run]] = lambda on: runs(on, TRIALS)
-) -> np.ndarray:
+def erased(bench: Bench) -> np.ndarray:
     """Silencing the cells between trials erases the prediction, so no hidden variable holds it."""
     intact, left = (
-        each(memory, runs(bench.on(model, faults_count=False)))
+        each(memory, _unhurried(bench.on(model, faults_count=False)))
         for model in (bench.model, bench.model.silenced())
     )
     if not (intact > 0.5).all():
@@ -35,7 +43,8 @@ def erased(
 def _illustrate(bench: Bench) -> Blocks:
     text = (
         "The memory is measured as the regression slope of the circuit's predictions on its "
-        "formula's, with and without a silence after each outcome."
+        "formula's, with and without a silence after each outcome. The cells have time to "
+        "recover before they are read."
     )
     once = bench.model.silenced(every=SHOWN_SILENCE_AFTER)
     return [text, _raster(bench.on(once))] if once and bench.spiking else [text]
@@ -43,7 +52,8 @@ def _illustrate(bench: Bench) -> Blocks:
 
 def _raster(bench: Bench) -> Figure:
     model, seed = bench.model, bench.options.seed
-    trials = world(model).sample(len(SHOWN_OUTCOMES), seed=seed).assign(outcome=SHOWN_OUTCOMES)
+    task = world(model, even_spacing(model, model.least_gap + RECOVERY / 2))
+    trials = task.sample(len(SHOWN_OUTCOMES), seed=seed).assign(outcome=SHOWN_OUTCOMES)
     run = bench.run(trials, seed, record=("spikes", *model.readouts)).dataset
     window = time_window(run, slice(None))
     figure, (spikes, readout) = plots.new_figure(

@@ -11,9 +11,18 @@ from leakybayes.observers import EXP
 from leakybayes.observers.sequences.gains import LeakyIntegrator, optimal_gains, paper_gains
 from leakybayes.validation import plots
 from leakybayes.validation.measures import Run
+from leakybayes.validation.measures.activity import differing_spikes
 from leakybayes.validation.measures.sequences import rmse_to_exact
-from leakybayes.validation.report import Figure, Section, Table, at_most
-from leakybayes.validation.suites.bench import Bench, Blocks, Need, Topic, experiment, probe
+from leakybayes.validation.report import Figure, Section, Table, at_least, at_most
+from leakybayes.validation.suites.bench import (
+    SPIKING,
+    Bench,
+    Blocks,
+    Need,
+    Topic,
+    experiment,
+    probe,
+)
 from leakybayes.validation.suites.circuits.sequences.runs import (
     SEEDS,
     each,
@@ -31,7 +40,7 @@ TRIALS, SWEEP_TRIALS = 400, 100
 SWEEP_GAP = 250.0
 #: Below this α the paper's formula is nearer to exact Bayes than spiking noise allows.
 LEAST_ALPHA = 0.7
-LIMITS = {0.7: 0.013, 0.9: 0.033}
+LIMITS = {0.7: 0.012, 0.9: 0.033}
 
 _OPTIMAL = Need(
     lambda bench: (
@@ -47,7 +56,12 @@ def long_runs(bench: Bench) -> list[Run]:
     return repeats(bench, world(bench.model), TRIALS, "circuits")
 
 
-@probe("RMSE to DBM", at_most(LIMITS[0.7]), limit=lambda b: at_most(LIMITS[b.model.alpha]))
+@probe(
+    "RMSE to DBM",
+    at_most(LIMITS[0.7]),
+    limit=lambda bench: at_most(LIMITS[bench.model.alpha]),
+    headline=("How near is exact Bayes?", "ExpCircuit"),
+)
 def near_exact(bench: Bench) -> np.ndarray:
     """The circuit is closer to exact Bayes than the paper's noise-free formula."""
     return each(rmse_to_exact, long_runs(bench))
@@ -64,6 +78,20 @@ def beats_formula(bench: Bench) -> np.ndarray:
 def minimum(bench: Bench) -> float:
     """Over a grid of both gains, the error to exact Bayes is least at the predicted pair."""
     return gain_sweep(bench)[0]
+
+
+@probe("Spikes moved by a change in either gain, whichever is fewer", at_least(1), SPIKING)
+def gains_are_weights(bench: Bench) -> int:
+    """Both gains act in the network, and not in its read-out."""
+    model, seed = bench.model, bench.options.seed
+    trials, (recurrent, gain) = world(model).sample(3, seed=seed), model.effective_gains
+    first, *changed = (
+        bench.on(model.replace(recurrent_gain=beta, input_gain=kappa)).run(
+            trials, seed, record=("spikes",)
+        )
+        for beta, kappa in ((recurrent, gain), (0.9 * recurrent, gain), (recurrent, 0.9 * gain))
+    )
+    return min(differing_spikes(first, run) for run in changed)
 
 
 @experiment
@@ -125,13 +153,14 @@ def _built_in(options: SuiteOptions) -> Section:
         Bench(ExpCircuit(gains="optimal", alpha=a), options, "Spiking circuit") for a in LIMITS
     ]
     checks = [bench.score(near_exact.variant(f"α = {bench.model.alpha}")) for bench in benches]
-    return Section(TOPIC.title, _illustrate(*benches), [*checks, benches[0].score(minimum)])
+    checks += map(benches[0].score, (minimum, gains_are_weights))
+    return Section(TOPIC.title, _illustrate(*benches), checks)
 
 
 TOPIC = Topic(
     "Optimal gains bring it closer to exact Bayes",
     LeakyIntegrator,
-    [beats_formula, minimum],
+    [beats_formula, minimum, gains_are_weights],
     _illustrate,
     [Need(lambda bench: 0 < bench.model.alpha < 1, "Its α is not between 0 and 1.")],
     _built_in,

@@ -12,7 +12,7 @@ from leakybayes.tasks import ChangePoint, Task
 from leakybayes.validation import plots
 from leakybayes.validation.measures import Run
 from leakybayes.validation.plots.simulations import draw_predictions
-from leakybayes.validation.report import Figure
+from leakybayes.validation.report import Figure, at_most
 from leakybayes.validation.suites.bench import Bench, Need, Probe, experiment
 
 SEEDS = 3
@@ -64,6 +64,11 @@ def control(probe: Probe, case: str) -> Probe:
     """Return a probe for a model that should miss its threshold."""
     check = replace(probe.variant(case).check, role="control", headline=None)
     return replace(probe, check=check)
+
+
+def limited(probe: Probe, most: float) -> Probe:
+    """Return a probe with this upper limit, whatever the model."""
+    return replace(probe, check=replace(probe.check, threshold=at_most(most)), limit=None)
 
 
 def headlined(probe: Probe, question: str, name: str) -> Probe:
