@@ -1,25 +1,29 @@
 """What the scalar timing circuits share: measurement, production, and the course of a trial."""
 
 import abc
-from collections.abc import Iterator
+from collections.abc import Collection
 from itertools import pairwise
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pydantic
 
-from leakybayes.circuits.circuit import Circuit
-from leakybayes.circuits.engines import Simulator
-from leakybayes.circuits.inputs import Steps
+from leakybayes.circuits.manipulations import Manipulable
 from leakybayes.circuits.network import Network
-from leakybayes.circuits.timing.estimating import preferred_intervals
+from leakybayes.circuits.timing.course import INPUTS, MAX_GAP, Course
+from leakybayes.circuits.timing.critic import critic
+from leakybayes.circuits.timing.estimating import Layer, preferred_intervals, rate_units
+from leakybayes.circuits.timing.exploring import explorers, rate_explorer
+from leakybayes.circuits.timing.gates import rate_gate
 from leakybayes.circuits.timing.measuring import TimeCode, latches, pools
-from leakybayes.circuits.timing.producing import rate_ramp, spiking_ramp
-from leakybayes.circuits.timing.stage import Stage
+from leakybayes.circuits.timing.producing import rate_ramp, spiking_delay, spiking_production
+from leakybayes.circuits.timing.sampling import spiking_columns
+from leakybayes.circuits.timing.slow_cells import LEAST_PAUSE
+from leakybayes.circuits.timing.stage import SpikingStage, Stage
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.timing import BLS
 from leakybayes.parameters import Parameters, Search, parameter
-from leakybayes.tasks.timing import Payoffs, Prior, ReadySetGo, payoffs
+from leakybayes.tasks.timing import Prior, ReadySetGo, payoffs
 from leakybayes.trials import Trials
 
 #: The widest `interval_range`, in ms.
@@ -27,11 +31,12 @@ INTERVAL_LIMITS = (50.0, 30_000.0)
 LONGEST_SPIKING_STEP = 2.0
 #: The share of a given prior that may lie outside `interval_range`.
 STRAY_MASS = 0.01
+USUAL_PAUSE = 300.0
 
-_PULSE = np.array([1.0, 0.0])
+_DAMAGE = ("lesion", "mistuning", "jitter", "silence")
 
 
-class ScalarCircuit(Circuit):
+class ScalarCircuit(Manipulable):
     """Measurement and production with scalar variability. A subclass supplies what lies between."""
 
     wm: float = parameter(
@@ -49,7 +54,7 @@ class ScalarCircuit(Circuit):
         fit=Search(starts=(0.05, 0.1, 0.2), scale="log", by_default=True),
     )
     level: Literal["spiking", "rate"] = parameter(
-        "spiking", "Whether measurement and production are LIF cells or rate units"
+        "spiking", "Spiking cells from Ready to Go, or their quick counterpart in rate units"
     )
     prior: Prior | None = parameter(None, "The prior it starts from; none if left out", unit="ms")
     interval_range: tuple[float, float] = parameter(
@@ -62,15 +67,31 @@ class ScalarCircuit(Circuit):
         gt=0,
         le=4 * INTERVAL_LIMITS[1],
     )
+    pause: float | None = parameter(
+        None,
+        f"From Go to the next Ready, or longer if its `onset` says so; {USUAL_PAUSE:g} for spiking "
+        f"cells, which need {LEAST_PAUSE:g}, and one step for rate units",
+        unit="ms",
+        ge=0,
+        le=MAX_GAP,
+        fit=False,
+    )
     carry_over: bool = parameter(False, "Keep what was learned from session to session")
+    stage: SpikingStage | None = parameter(
+        None, "The stage that lesion, mistuning, jitter and silence reach; all if left out"
+    )
     dt: float = parameter(
         1.0, "Time step; at most 2 if spiking", unit="ms", ge=0.05, le=5, fit=False
     )
 
     #: For each output in ms beyond the usual ones, the variable that is read at Go.
     readouts: ClassVar[dict[str, str]] = {}
-    #: The output that holds the learned weights at each sequence's last Go: name, variable, unit.
-    learned: ClassVar[tuple[str, str, str]]
+    #: The output that holds the learned weights at each sequence's last Go: name and unit.
+    learned: ClassVar[tuple[str, str]]
+    #: The name of the group that holds them, at each level.
+    layer_names: ClassVar[dict[str, str]]
+    #: Mistuning scales the output weights of each stage but the gates.
+    tuned_weights: ClassVar = ("strength",)
 
     @pydantic.model_validator(mode="after")
     def _buildable(self) -> Self:
@@ -84,6 +105,14 @@ class ScalarCircuit(Circuit):
             raise ValueError(
                 f"dt should be at most {LONGEST_SPIKING_STEP:g} ms for LIF cells (got {self.dt})"
             )
+        if self.level == "spiking" and self._course.pause < LEAST_PAUSE:
+            raise ValueError(
+                f"pause should be at least {LEAST_PAUSE:g} ms, for the spiking cells to switch off "
+                f"(got {self.pause})"
+            )
+        for name in _DAMAGE:
+            if self.level == "rate" and getattr(self, name):
+                raise ValueError(f"{name} needs level='spiking'")
         if self.prior is not None:
             intervals, masses = self.prior.quadrature(0.1, relative=True)
             stray = masses[(intervals < shortest) | (intervals > longest)].sum()
@@ -114,27 +143,59 @@ class ScalarCircuit(Circuit):
     def carrying_over(self, carry: bool = True) -> Self:
         return self.replace(carry_over=carry)
 
-    @abc.abstractmethod
-    def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
-        """Return what turns `activity` into `estimate`, given each unit's interval and activity."""
+    def without_effect(self) -> dict[str, str]:
+        harmless = not any(getattr(self, name) for name in _DAMAGE)
+        idle = {"stage": "lesion, mistuning, jitter and silence are 0"} if harmless else {}
+        return super().without_effect() | idle
 
-    def describe(self, seed: int = 0) -> Network:
-        """Return the network, which is the same for every seed."""
-        measurement, code = self._measurement()
-        preferred = preferred_intervals(self.interval_range)
-        production = spiking_ramp if self.level == "spiking" else rate_ramp
-        stages = [
-            measurement,
-            *self.middle_stages(preferred, code.activity(preferred)),
-            production(self.wp, self.interval_range, self.dt),
-        ]
+    @abc.abstractmethod
+    def layer(self, preferred: np.ndarray) -> Layer:
+        """Return what turns the measurement into an estimate, given each unit's interval (ms)."""
+
+    @property
+    @abc.abstractmethod
+    def reward_rate(self) -> float:
+        """The rate of learning from reward while on target, per trial."""
+
+    def stages(self) -> list[Stage]:
+        """Return the parts of the network."""
+        (measurement, code), preferred = self._measurement(), self._preferred
+        name, layer = self.layer_names[self.level], self.layer(preferred)
+        if self.level == "spiking":
+            stages = [
+                measurement,
+                spiking_columns(name, layer, preferred, code, spiking_delay(self.dt)),
+                explorers(),
+                *spiking_production(self.wp, preferred, self.dt),
+            ]
+        else:
+            stages = [
+                rate_gate(),
+                measurement,
+                rate_units(name, layer, preferred, code.activity(preferred)),
+                rate_explorer(),
+                rate_ramp(self.wp, self.interval_range, self.dt),
+            ]
+        return [*stages, critic(self.wm, self.wp, self.reward_rate)]
+
+    def intact(self, seed: int) -> Network:
+        stages = self.stages()
         return Network(
             [group for stage in stages for group in stage.groups],
             [signal for stage in stages for signal in stage.signals],
-            inputs=("ready_cue", "set_cue", "feedback", "reward"),
+            inputs=INPUTS,
             response="go",
             dt=self.dt,
         )
+
+    def describe(self, seed: int = 0) -> Network:
+        """Return the network. The seed only chooses what a lesion or jitter does."""
+        return super().describe(seed)
+
+    def exposed(self, network: Network) -> Collection[str]:
+        if self.stage is None:
+            return super().exposed(network)
+        return [g.name for stage in self.stages() if stage.name == self.stage for g in stage.groups]
 
     def run(self, trials: Trials, options: RunOptions) -> Output:
         intervals, (shortest, longest) = trials.numbers("stimulus"), self.interval_range
@@ -143,59 +204,64 @@ class ScalarCircuit(Circuit):
             "stimulus",
             f"an interval within the circuit's interval_range, {shortest:g} to {longest:g} ms",
         )
-        pay = payoffs(trials)
+        course, pay, damage = self._course, payoffs(trials), self.damage(options.seed)
+        gaps = course.gaps(trials)
         bounds = trials.bounds_of(["subject"]) if self.carry_over else trials.bounds
         simulator = self.start(options)
-        simulator.recording.check_room(round(2 * intervals.sum() / self.dt))
+        spans = np.maximum(2 * intervals + course.pause, gaps)
+        simulator.recording.check_room(round(spans.sum() / self.dt))
         variables = ["activity", "estimate", *self.readouts.values()]
-        table = np.empty((len(trials), 3 + len(variables)))
-        weights_name, weights_variable, weights_unit = self.learned
-        weights = []
+        cells = simulator.network.spiking_groups
+        table, weights, spikes, late = np.empty((len(trials), 4 + len(variables))), [], 0.0, 0
         for first, stop in pairwise(bounds):
             simulator.restart()
-            for row, events in self._play(simulator, range(first, stop), intervals, pay):
-                table[row] = [*events, *(float(simulator[name]) for name in variables)]
+            due, reward = 0.0, np.nan
+            for row in range(first, stop):
+                if row == max(first, self.damage_at):
+                    damage.strike(simulator)
+                # Each trial has its own noise, so an earlier Go leaves the later trials' as it was.
+                simulator.reseed(row)
+                events = course.play(simulator, due := due + gaps[row], intervals[row], reward)
+                late += bool(gaps[row]) and events.ready > due + self.dt
+                due = due if gaps[row] else events.ready
+                response = events.go - events.set
+                reward = response if np.isnan(response) else float(pay.reward(response, row))
+                table[row] = [*events, reward, *(float(simulator[name]) for name in variables)]
                 options.advance(1)
-            weights.append(simulator[weights_variable])
+            weights.append(simulator[f"{self.layer_names[self.level]}.w"])
+            spikes += sum(float(simulator[f"{group.name}.spike_count"]) for group in cells)
 
-        ready_times, responses, rewards, activity, estimates, *others = table.T.copy()
-        output = Output(attrs={"missed": int(np.isnan(responses).sum())})
+        output = self._output(table, np.array(weights))
+        if "onset" in trials:
+            output.attrs["late_onsets"] = int(late)
+        if cells:
+            size = sum(group.size for group in cells)
+            output.attrs["mean_rate"] = 1000 * spikes / size / simulator.time
+        return self.finish(simulator, output, table[:, 0].copy())
+
+    def _output(self, table: np.ndarray, weights: np.ndarray) -> Output:
+        ready, set_times, go, rewards, activity, estimates, *others = table.T.copy()
+        output = Output(attrs={"missed": int(np.isnan(go).sum())})
         output.add("measurement", self.time_code.decode(activity), unit="ms")
-        output.add("estimate", estimates, unit="ms").add("response", responses, unit="ms")
-        output.add("missed", np.isnan(responses)).add("reward", rewards)
+        output.add("estimate", estimates, unit="ms").add("response", go - set_times, unit="ms")
+        output.add("missed", np.isnan(go)).add("reward", np.nan_to_num(rewards))
         for name, values in zip(self.readouts, others, strict=True):
             output.add(name, values, unit="ms")
-        output.add("preferred", preferred_intervals(self.interval_range), ["preferred"], "ms")
-        output.add(weights_name, np.array(weights), ["sequence", "preferred"], weights_unit)
-        return self.finish(simulator, output, ready_times)
+        (name, unit), preferred = self.learned, self._preferred
+        by_column = weights.reshape(len(weights), len(preferred), -1).mean(axis=2)
+        output.add("preferred", preferred, ["preferred"], "ms")
+        output.add(name, by_column, ["sequence", "preferred"], unit)
+        return output.add_events(ready=ready, set=set_times, go=go)
 
-    def _play(
-        self, simulator: Simulator, rows: range, intervals: np.ndarray, pay: Payoffs
-    ) -> Iterator[tuple[int, tuple[float, float, float]]]:
-        """Run trials; at each Go, yield the row, the time of Ready, the response and its reward.
+    @property
+    def _preferred(self) -> np.ndarray:
+        return preferred_intervals(self.interval_range)
 
-        A trial opens with one step of feedback on the last, in units of squared error (ms²).
-        """
-        pulse, deadline = np.array([0, self.dt]), self.deadline or 2 * self.interval_range[1]
-        feedback: dict[str, Steps] = {}
-        for row in rows:
-            began, set_time = simulator.time, self.dt * (1 + round(intervals[row] / self.dt))
-            cues = {
-                "ready_cue": Steps(pulse + self.dt, _PULSE),
-                "set_cue": Steps(pulse + set_time, _PULSE),
-            }
-            # Each trial has its own noise, so an earlier Go leaves the later trials' as it was.
-            simulator.reseed(row)
-            simulator.run(set_time + deadline, cues | feedback, until_response=True)
-            answered = simulator["go"] > 0
-            response = simulator.time - began - set_time if answered else np.nan
-            reward = float(pay.reward(response, row))
-            yield row, (began + self.dt, response, reward)
-            scaled = (reward - pay.peak[row]) / pay.curvature[row]
-            feedback = {
-                "feedback": Steps(pulse, _PULSE * answered),
-                "reward": Steps(pulse, _PULSE * scaled),
-            }
+    @property
+    def _course(self) -> Course:
+        usual = USUAL_PAUSE if self.level == "spiking" else 0.0
+        pause = usual if self.pause is None else self.pause
+        return Course(pause, self.deadline or 2 * self.interval_range[1], self.silence, self.dt)
 
     def _measurement(self) -> tuple[Stage, TimeCode]:
         stage = latches if self.level == "spiking" else pools

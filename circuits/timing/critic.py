@@ -1,52 +1,54 @@
-"""Learning from reward: one unit turns a scalar reward into a signed correction.
+"""Learning from reward: do more of whatever was being tried when the reward was better than usual.
 
-Reads `feedback`, `reward`, `lateness` and `estimate`. Gives `correction`, in ms, for one step.
+Reads `feedback`, `reward`, `whim` and `estimate`. Gives `correction`, in ms, for one step.
 """
 
-import math
-
 from leakybayes.circuits.network import Group, Signal
+from leakybayes.circuits.timing.exploring import stretch
 from leakybayes.circuits.timing.stage import Stage
 
-#: How fast the running mean of the errors follows them, per trial.
-DRIFT_RATE = 0.01
-#: Errors that keep one sign raise the learning rate by this factor at most.
-MOST_BOOST = 16.0
+#: The usual reward, and the usual distance from it, are means over about this many trials.
+REWARD_TRIALS, SPREAD_TRIALS = 10, 20
+#: How fast the running mean of the hints follows them, per trial.
+DRIFT_RATE = 0.007
+#: That mean doubles the learning rate when it is about 1.7 SDs of its own noise from 0.
+ALARM = 0.3 / DRIFT_RATE
+#: It raises the rate by this factor at most.
+MOST_BOOST = 32.0
+#: No correction is over this share of the estimate, for a hint of 1.
+LARGEST_STEP = 0.02
+
+_RULE = f"""
+seen += feedback
+surprise = feedback * (reward - usual)
+usual += surprise / clip(seen, 1, {REWARD_TRIALS})
+surprise *= int(seen > 1)
+spread += feedback * (abs(surprise) - spread) / clip(seen - 1, 1, {SPREAD_TRIALS})
+hint = whim * clip(surprise / (spread + 1e-100), -3, 3)
+drift += drift_rate * (hint - feedback * drift)
+"""
 
 
 def critic(wm: float, wp: float, learning_rate: float) -> Stage:
-    """A unit that learns which way responses miss from a reward that only says how far.
+    """A neuromodulatory unit that correlates exploration with reward (node perturbation).
 
-    The reward gives the size s of the relative error. The ramp's own `lateness` δ was part of that
-    error, so its likely signed value is s·tanh(s·δ/σ²), where σ² = w_m²/2 is about the variance of
-    the rest. What is left after taking δ away has mean 0 only if responses are on target.
-
-    The rate is multiplied by 1 + z²/2, where z is the running mean of that remainder in SDs of its
-    own noise: learning is fast after the cost moves, and quiet otherwise. It never passes
-    2·w_p/gain, beyond which the noise of large errors would outweigh what they teach.
+    hint = whim·(R − R̄)/A, where R̄ is the usual reward and A the usual |R − R̄|. So neither the
+    reward's zero nor its scale matters. The correction is step·hint·estimate. Hints that keep one
+    sign raise the step, so learning is fast after the cost moves, and quiet otherwise.
     """
-    variance = wm**2 / 2
-    # This makes the mean remainder about equal to the true error, whatever the two noises.
-    gain = 1 + variance / wp**2
-    drift_sd = math.sqrt(variance * gain * DRIFT_RATE / 2)
+    # Near the target, a relative error e makes the mean hint −2·e·stretch / (the errors' variance).
+    step = learning_rate * (wm**2 / 2 + wp**2) / (2 * stretch(wp))
     unit = Group(
         "critic",
         1,
-        "error : 1\ndrift : 1",
+        "\n".join(f"{name} : 1" for name in ("seen", "usual", "spread", "hint", "drift")),
         values={
-            "variance": variance,
-            "gain": gain,
             "drift_rate": DRIFT_RATE,
-            "alarm": 1 / (2 * drift_sd**2),
-            "fastest": min(MOST_BOOST * learning_rate, 2 * wp / gain),
-            "learning_rate": learning_rate,
+            "alarm": ALARM,
+            "step": step,
+            "largest": min(MOST_BOOST * step, LARGEST_STEP),
         },
-        each_step="""
-        size = sqrt(clip(-reward, 0, inf)) / estimate
-        error = feedback * gain * (size * tanh(size * lateness / variance) - lateness)
-        drift += drift_rate * (error - feedback * drift)
-        """,
+        each_step=_RULE,
     )
-    rate = "clip(learning_rate * (1 + alarm * drift * drift), 0, fastest)"
-    correction = Signal("correction", "critic", f"-{rate} * error * estimate")
-    return Stage([unit], [correction])
+    boosted = "clip(step * (1 + (alarm * drift * drift)**2), 0, largest)"
+    return Stage("critic", [unit], [Signal("correction", "critic", f"{boosted} * hint * estimate")])

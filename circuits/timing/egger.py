@@ -111,4 +111,6 @@ class EggerCircuit(Circuit):
             options.advance(1)
         output = Output(attrs={"missed": int(np.isnan(responses).sum())})
         output.add("response", responses, unit="ms").add("missed", np.isnan(responses))
+        set_times = ready_times + self.dt * (1 + np.rint(intervals / self.dt))
+        output.add_events(ready=ready_times, set=set_times, go=set_times + self.dt + responses)
         return self.finish(simulator, output, ready_times)

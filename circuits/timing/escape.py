@@ -1,4 +1,4 @@
-"""The noisy LIF cell of both spiking stages, and how long its noise takes to make it fire."""
+"""How long membrane noise takes to make a latch fire."""
 
 import functools
 import math
@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakybayes.circuits.populations.neuron import lif
+from leakybayes.circuits.timing.slow_cells import MEMBRANE_TIME
 
-CELL = lif(noise=0.3, tau=10.0)
-#: Silences a stage outside its part of the trial, in units of the threshold.
-INHIBITION = 2.0
+#: The SD that the potential would settle at, in units of the threshold.
+NOISE = 0.3
 
 _BIASES = np.linspace(1.1, -0.7, 91)
 _LOWEST_VOLTAGE = -2.5
@@ -34,8 +33,8 @@ def escape_times(dt: float) -> EscapeTimes:
     With K the one-step transition kernel below threshold, the mean number of steps is
     m = (1 − K)⁻¹·1, and its mean square is 2·(1 − K)⁻¹·m − m.
     """
-    leak = dt / CELL.values["tau"]
-    spread = CELL.values["noise"] * math.sqrt(2 * leak)
+    leak = dt / MEMBRANE_TIME
+    spread = NOISE * math.sqrt(2 * leak)
     half = (1 - _LOWEST_VOLTAGE) / 2
     nodes, weights = np.polynomial.legendre.leggauss(math.ceil(5 * half / spread))
     # The reset joins the nodes with no weight: it is a state to start from, never to pass through.

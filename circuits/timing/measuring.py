@@ -3,27 +3,24 @@
 With ρ cells for each e-fold of waiting time, the number switched on grows as ρ·log t and has the
 constant variance ρ·ln 2. A constant error in log t is scalar variability: w_m² = ln 2 / ρ.
 
-Reads `ready_cue` and `set_cue`. Gives `activity`, the number switched on divided by ρ.
+Gives `activity`, the number switched on divided by ρ.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from leakybayes.circuits.network import Group, Signal
-from leakybayes.circuits.timing.escape import CELL, INHIBITION, escape_times
+from leakybayes.circuits.timing.escape import NOISE, escape_times
+from leakybayes.circuits.timing.gates import MEASURING
+from leakybayes.circuits.timing.slow_cells import AUTAPSE, slow_cells
 from leakybayes.circuits.timing.stage import Stage
 
 #: Waiting times reach this far below and above the circuit's range, as factors.
 REACH = (1 / 3, 12.0)
 #: E-folds of waiting time for each rate unit. The sum's ripple is under 0.1%.
 POOL_SPACING = 0.9
-#: Strong enough to keep the slowest latch firing against the inhibition that follows Set.
-AUTAPSE = {"autapse": 6.0, "tau_autapse": 100.0}
-
-_GATE = Group("clock", 1, "on : 1", each_step="on = clip(on + ready_cue - set_cue, 0, 1)")
-_MEASURING = Signal("measuring", "clock", "on")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,29 +49,26 @@ class TimeCode:
 
 
 def latches(wm: float, interval_range: tuple[float, float], dt: float) -> tuple[Stage, TimeCode]:
-    """LIF cells that noise makes fire once, and that a saturating autapse then keeps firing."""
+    """LIF cells that noise makes fire once, and that an autapse then keeps firing.
+
+    Set shunts those that are still silent, so the count is held until Go.
+    """
     waits, share = _log_spaced_waits(interval_range, wm**2 / math.log(2))
     table = escape_times(dt)
     bias, delays = (
         np.interp(np.log(waits), np.log(table.sd), column)
         for column in (table.bias, table.mean - table.sd)
     )
-    latch = replace(
-        CELL,
-        equations=f"{CELL.equations}\nds/dt = -s / (tau_autapse*ms) : 1",
-        each_step="v *= 1 - ready_cue\ns *= 1 - ready_cue",
-        reset="v = 0\ns = 1",
-        refractory=10.0,
-    )
-    cells = latch.group(
+    cells = slow_cells(
         "latches",
         len(waits),
-        "bias + autapse * s - inhibition * (1 - measuring)",
-        {"bias": bias, "inhibition": INHIBITION, "share": share} | AUTAPSE,
+        f"bias + {AUTAPSE}",
+        {"bias": bias, "share": share, "strength": 1.0},
+        noise=NOISE,
+        free=f"(1 - resting) * clip(on + {MEASURING}, 0, 1)",
     )
-    # The output synapse saturates, so each latch that is on counts once, whatever its rate.
-    activity = Signal("activity", "latches", "share * clip(2 * s, 0, 1)")
-    return Stage([_GATE, cells], [_MEASURING, activity]), TimeCode(waits, delays, share, wm)
+    activity = Signal("activity", "latches", "strength * share * on")
+    return Stage("measurement", [cells], [activity]), TimeCode(waits, delays, share, wm)
 
 
 def pools(wm: float, interval_range: tuple[float, float], dt: float) -> tuple[Stage, TimeCode]:
@@ -92,12 +86,12 @@ def pools(wm: float, interval_range: tuple[float, float], dt: float) -> tuple[St
         values={"chance": chance, "quantum": (1 - chance) / pool_size, "share": share},
         each_step="""
         rise = measuring * chance * (1 - x)
-        x = (1 - ready_cue) * (x + rise + sqrt(quantum * clip(rise, 0, 1)) * randn())
+        x = (1 - resting) * (x + rise + sqrt(quantum * clip(rise, 0, 1)) * randn())
         """,
     )
     activity = Signal("activity", "pools", "share * x")
     code = TimeCode(waits, np.zeros_like(waits), share, wm)
-    return Stage([_GATE, units], [_MEASURING, activity]), code
+    return Stage("measurement", [units], [activity]), code
 
 
 def _log_spaced_waits(

@@ -1,83 +1,74 @@
-"""Production: from Set, an integrator sums shot noise whose rate is inverse to the estimate.
+"""The ramp: from Set it gathers random kicks, whose rate is inverse to the estimate.
 
-Go comes after z = 1/w_p² spikes' worth of input, so its CV is w_p at every interval (Simen et al.
-2011). Reads `set_cue`, `ready_cue` and `estimate`. Gives `go`, `ramp`, and `lateness`: the ramp's
-integrated drive less its threshold, which at Go is the relative error that its own noise made.
+Go comes after a fixed number of them, so its CV is the same at every interval (Simen et al. 2011).
+Gives `ramp`, which rises from 0 at Set to 1 at Go.
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from leakybayes.circuits.network import Group, Signal, Values
-from leakybayes.circuits.timing.escape import CELL, INHIBITION, escape_times
+from leakybayes.circuits.network import Group, Signal
+from leakybayes.circuits.timing.exploring import LENGTHENING, ramp_variance, stretch
+from leakybayes.circuits.timing.gates import LEGS, OPENED, spiking_gates
+from leakybayes.circuits.timing.pacing import pacers
+from leakybayes.circuits.timing.slow_cells import AUTAPSE, slow_cells
 from leakybayes.circuits.timing.stage import Stage
 
-#: With under one spike a cell in each interval, the population's spikes are nearly Poisson.
-CELLS_PER_SPIKE = 2
+#: The share of a leg's cells that ends it. More would need fewer cells, but stall after a lesion.
+QUORUM = 0.6
 #: A random walk overshoots a threshold by this many SDs of its steps, on average.
 OVERSHOOT = 0.583
 
 
-def spiking_ramp(wp: float, interval_range: tuple[float, float], dt: float) -> Stage:
-    """LIF cells that noise makes fire sparsely, into a rate unit that integrates their spikes.
+def spiking_delay(dt: float) -> float:
+    """Return the time (ms) that is lost in passing from leg to leg: a step for each."""
+    return LEGS * dt
 
-    An interneuron with a logarithmic gain sets their input, so that their rate is z/estimate.
+
+def spiking_production(wp: float, preferred: np.ndarray, dt: float) -> list[Stage]:
+    """The gates, the drive, and a ramp of latches in several legs.
+
+    Each pacer spike may switch on any cell of the open leg. When a quorum is on, a gate shunts that
+    leg and opens the next. With N cells in a leg, that takes Σ 1/(N − k) kicks for each cell, over
+    k below the quorum, with variance Σ 1/(N − k)². So wp sets N.
     """
-    spikes = round(wp**-2)
-    cells = replace(CELL, each_step="v *= 1 - set_cue", refractory=0.0).group(
-        "pacers",
-        CELLS_PER_SPIKE * spikes,
-        "drive - inhibition * (1 - producing)",
-        {"inhibition": INHIBITION, "quantum": 1 / spikes},
+    spread = QUORUM / ((1 - QUORUM) * math.log(1 - QUORUM) ** 2)
+    size = round(spread / (LEGS * ramp_variance(wp)))
+    quorum = round(QUORUM * size)
+    kicks = LEGS * np.sum(1 / (size - np.arange(quorum)))
+
+    legs, ends = np.arange(LEGS).repeat(size), [*OPENED[1:], "0"]
+    cells = slow_cells(
+        "ramp_cells",
+        len(legs),
+        AUTAPSE,
+        {f"in{leg}": 1.0 * (legs == leg) for leg in range(LEGS)}
+        | {"quorum": quorum, "cells": len(legs), "strength": 1.0},
+        free=" + ".join(f"in{leg} * ({OPENED[leg]} - {ends[leg]})" for leg in range(LEGS)),
+        kick="volley",
     )
-    interneuron = Group("driver", 1, "u = log(estimate) : 1", values=_gain(interval_range, dt))
-    signals = [
-        Signal("drive", "driver", "1 - sqrt(clip(c0 + u * (c1 + u * (c2 + u * c3)), 0, inf))"),
-        Signal("volley", "pacers", "quantum * spikes * dt / second"),
-    ]
-    integrator = _integrator("rise = volley", {"top": 1 - 0.5 / spikes})
-    return Stage([interneuron, cells, *integrator.groups], [*signals, *integrator.signals])
+    counts = [Signal(f"leg{leg}", cells.name, f"strength * in{leg} * on") for leg in range(LEGS)]
+    progress = f"(free * on / quorum + ({' + '.join(OPENED[1:])}) / cells) / {LEGS}"
+    ramp = Stage("ramp", [cells], [*counts, Signal("ramp", cells.name, progress)])
+    return [pacers(wp, preferred, kicks, dt), ramp, spiking_gates(quorum)]
 
 
 def rate_ramp(wp: float, interval_range: tuple[float, float], dt: float) -> Stage:
-    """The same integrator, fed by the diffusion limit of those spikes: variance follows rate."""
-    typical = math.sqrt(math.prod(interval_range))
-    delay = 1.25 * dt + OVERSHOOT * wp * math.sqrt(dt * typical)
-    return _integrator(
-        "flow = dt / ((estimate - delay) * ms)\nrise = flow + sqrt(quantum * flow) * randn()",
-        {"top": 1.0, "quantum": wp**2, "delay": delay},
-    )
-
-
-def _integrator(rise: str, values: Values) -> Stage:
+    """An integrator with no leak, fed by the diffusion limit of those kicks."""
+    typical, variance = math.sqrt(math.prod(interval_range)), ramp_variance(wp)
+    delay = 0.25 * dt + OVERSHOOT * math.sqrt(variance * dt * typical)
     unit = Group(
         "integrator",
         1,
-        "level : 1\ndriven : 1\non : 1\ncrossed : 1",
-        values=values,
+        "level : 1\non : 1\ncrossed : 1",
+        values={"quantum": variance, "delay": delay, "stretch": stretch(wp)},
         each_step=f"""
-        {rise}
-        level = (1 - ready_cue) * (level + on * rise)
-        driven = (1 - ready_cue) * (driven + (on + set_cue) * dt / (estimate * ms))
-        crossed = on * int(level > top)
-        on = clip(on + set_cue - ready_cue - crossed, 0, 1)
+        flow = dt / ((estimate - delay) * {LENGTHENING} * ms)
+        level = (1 - resting) * (level + on * (flow + sqrt(quantum * flow) * randn()))
+        crossed = on * int(level > 1)
+        on = clip(on + set_cue - resting - crossed, 0, 1)
         """,
     )
-    outputs = {"producing": "on", "ramp": "level", "lateness": "driven - 1", "go": "crossed"}
-    return Stage([unit], [Signal(name, unit.name, value) for name, value in outputs.items()])
-
-
-def _gain(interval_range: tuple[float, float], dt: float) -> Values:
-    """Return the cubic in log(estimate) that brings Go on time, as (threshold − input)².
-
-    It is nearly a line, since the log of an escape time grows as the square of that distance.
-    """
-    table = escape_times(dt)
-    # The mean time of the last spike, by renewal theory, and two steps to pass it on.
-    go_times = table.mean * (1 / CELLS_PER_SPIKE + (1 - (table.sd / table.mean) ** 2) / 2) + 2 * dt
-    needed = (interval_range[0] / 2 < go_times) & (go_times < 2 * interval_range[1])
-    distances = 1 - table.bias[needed]
-    cubic = np.polynomial.polynomial.polyfit(np.log(go_times[needed]), distances**2, 3)
-    return {f"c{power}": coefficient for power, coefficient in enumerate(cubic)}
+    outputs = {"producing": "on", "ramp": "level", "go": "crossed"}
+    return Stage("ramp", [unit], [Signal(name, unit.name, x) for name, x in outputs.items()])

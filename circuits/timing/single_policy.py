@@ -5,9 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from leakybayes.circuits.timing.base import ScalarCircuit
-from leakybayes.circuits.timing.critic import critic
-from leakybayes.circuits.timing.estimating import policy_layer
-from leakybayes.circuits.timing.stage import Stage
+from leakybayes.circuits.timing.estimating import Layer, policy_layer
 from leakybayes.claims import Claim
 from leakybayes.observers.timing import BLS
 from leakybayes.parameters import parameter
@@ -34,15 +32,17 @@ class PolicyCircuit(ScalarCircuit):
         0.02, "Learning rate of the policy while on target", unit="1/trial", ge=0, le=0.2
     )
 
-    learned: ClassVar = ("learned_policy", "policy.w", "ms")
+    learned: ClassVar = ("learned_policy", "ms")
+    layer_names: ClassVar = {"spiking": "policy", "rate": "policy"}
+
+    @property
+    def reward_rate(self) -> float:
+        return self.policy_rate
 
     def claims(self) -> set[Claim]:
         return set() if self.prior is None else {Claim.KEEPS_POLICY}
 
-    def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
+    def layer(self, preferred: np.ndarray) -> Layer:
         naive = self.prior is None
         answers = preferred if naive else BLS(prior=self.prior, wm=self.wm).policy(preferred)
-        return [
-            policy_layer(preferred, centres, answers),
-            critic(self.wm, self.wp, self.policy_rate),
-        ]
+        return policy_layer(answers)

@@ -5,9 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from leakybayes.circuits.timing.base import ScalarCircuit
-from leakybayes.circuits.timing.critic import critic
-from leakybayes.circuits.timing.estimating import FIRST_RATE, UNIT_SPACING, prior_layer
-from leakybayes.circuits.timing.stage import Stage
+from leakybayes.circuits.timing.estimating import FIRST_RATE, UNIT_SPACING, Layer, prior_layer
 from leakybayes.claims import Claim
 from leakybayes.parameters import Search, parameter
 from leakybayes.tasks.timing import Empirical
@@ -21,8 +19,8 @@ class TimingCircuit(ScalarCircuit):
     estimate = Σ_j T_j·w_j·L_j / Σ_j w_j·L_j + b, where L_j is the tuning of the unit that prefers
     T_j to the measuring cells. The prior w is learned by a Hebbian rule that never sees the true
     interval, and the shift b from reward alone. A given `prior` stays fixed unless `prior_rate` is
-    given too. With ``level="spiking"`` the cells that measure and those that drive the ramp are
-    LIF cells; the layer between them, the gates and the ramp's integrator are rate units.
+    given too. With ``level="spiking"``, spikes carry everything from Ready to Go, which is itself a
+    spike; only the rules of plasticity are equations.
 
     Outputs in ms: `measurement`, `estimate`, `response` (NaN where `missed`) and `learned_shift`.
     Also `reward`, and `learned_prior` over (sequence, preferred).
@@ -52,12 +50,17 @@ class TimingCircuit(ScalarCircuit):
     )
 
     readouts: ClassVar = {"learned_shift": "shift"}
-    learned: ClassVar = ("learned_prior", "prior.w", "")
+    learned: ClassVar = ("learned_prior", "")
+    layer_names: ClassVar = {"spiking": "posterior", "rate": "prior"}
+
+    @property
+    def reward_rate(self) -> float:
+        return self.cost_rate
 
     def claims(self) -> set[Claim]:
         return {Claim.LEARNS_COST, *[Claim.LEARNS_PRIOR] * (self.prior is None)}
 
-    def middle_stages(self, preferred: np.ndarray, centres: np.ndarray) -> list[Stage]:
+    def layer(self, preferred: np.ndarray) -> Layer:
         if self.prior is None:
             weights = np.full(len(preferred), 1 / len(preferred))
             last_rate = DEFAULT_PRIOR_RATE if self.prior_rate is None else self.prior_rate
@@ -66,9 +69,6 @@ class TimingCircuit(ScalarCircuit):
             intervals, masses = self.prior.quadrature(UNIT_SPACING / 2, relative=True)
             weights = Empirical(values=tuple(intervals), weights=tuple(masses)).masses(preferred)
             first_rate = last_rate = self.prior_rate or 0.0
-        return [
-            prior_layer(
-                preferred, centres, weights, wm=self.wm, first_rate=first_rate, last_rate=last_rate
-            ),
-            critic(self.wm, self.wp, self.cost_rate),
-        ]
+        return prior_layer(
+            preferred, weights, wm=self.wm, first_rate=first_rate, last_rate=last_rate
+        )

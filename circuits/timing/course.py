@@ -1,0 +1,71 @@
+"""The course of a trial: a pause, Ready, Set, the wait for Go, and one step of reward."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from leakybayes.circuits.engines import Simulator
+from leakybayes.circuits.inputs import Steps
+from leakybayes.circuits.manipulations import SILENCE
+from leakybayes.trials import Trials
+
+INPUTS = ("resting", "ready_cue", "set_cue", "feedback", "reward")
+#: The longest time between onsets, in ms.
+MAX_GAP = 3_600_000.0
+#: A silence begins this long after Set (ms), so that the cue itself is seen.
+SILENCE_AFTER = 20.0
+
+_PULSE = np.array([1.0, 0.0])
+
+
+class Events(NamedTuple):
+    """When a trial's Ready, Set and Go came, in ms. Go is NaN if it did not."""
+
+    ready: float
+    set: float
+    go: float
+
+
+@dataclass(frozen=True)
+class Course:
+    """The times (ms) that are the same in every trial."""
+
+    pause: float
+    deadline: float
+    silence: float
+    dt: float
+
+    def gaps(self, trials: Trials) -> np.ndarray:
+        """Return the time from each trial's `onset` back to the last one's, or 0 if none."""
+        if "onset" not in trials:
+            return np.zeros(len(trials))
+        gaps = np.diff(trials.onsets, prepend=0.0)
+        fits = (gaps > np.roll(trials.numbers("stimulus"), 1)) & (gaps <= MAX_GAP)
+        fits[trials.bounds[:-1]], gaps[trials.bounds[:-1]] = True, 0
+        trials.require(fits, "onset", "a time after the last trial's Set, and within an hour of it")
+        return gaps
+
+    def play(self, simulator: Simulator, due: float, interval: float, reward: float) -> Events:
+        """Run one trial, whose Ready comes at the time `due`, or when the pause is over if later.
+
+        Its first step delivers the last trial's `reward`, unless that is NaN. The input `resting`
+        lasts until Ready, as a blank screen would, and shunts all that held the last trial.
+        """
+        began, dt = simulator.time, self.dt
+        ready = dt * max(round(max(self.pause, due - began) / dt), 1)
+        set_time = ready + dt * round(interval / dt)
+        inputs = {
+            "resting": Steps((0, ready), _PULSE),
+            "ready_cue": Steps((ready, ready + dt), _PULSE),
+            "set_cue": Steps((set_time, set_time + dt), _PULSE),
+        }
+        if not np.isnan(reward):
+            inputs |= {"feedback": Steps((0, dt), _PULSE), "reward": Steps((0, dt), (reward, 0))}
+        if self.silence:
+            start = set_time + SILENCE_AFTER
+            inputs[SILENCE] = Steps((0, start, start + self.silence), (0, 1, 0))
+        simulator.run(set_time + self.deadline, inputs, until_response=True)
+        # Go has the time of its spike, which is the start of the last step.
+        go = simulator.time - dt if simulator["go"] > 0 else np.nan
+        return Events(began + ready, began + set_time, go)
