@@ -1,5 +1,6 @@
 """The course of a trial: a pause, Ready, Set, the wait for Go, and one step of reward."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -55,13 +56,14 @@ class Course:
         began, dt = simulator.time, self.dt
         ready = dt * max(round(max(self.pause, due - began) / dt), 1)
         set_time = ready + dt * round(interval / dt)
+        step = np.array([0, dt])
         inputs = {
-            "resting": Steps((0, ready), _PULSE),
-            "ready_cue": Steps((ready, ready + dt), _PULSE),
-            "set_cue": Steps((set_time, set_time + dt), _PULSE),
+            "resting": Steps(np.array([0, ready]), _PULSE),
+            "ready_cue": Steps(step + ready, _PULSE),
+            "set_cue": Steps(step + set_time, _PULSE),
         }
-        if not np.isnan(reward):
-            inputs |= {"feedback": Steps((0, dt), _PULSE), "reward": Steps((0, dt), (reward, 0))}
+        if not math.isnan(reward):
+            inputs |= {"feedback": Steps(step, _PULSE), "reward": Steps(step, reward * _PULSE)}
         if self.silence:
             start = set_time + SILENCE_AFTER
             inputs[SILENCE] = Steps((0, start, start + self.silence), (0, 1, 0))

@@ -1,7 +1,7 @@
 """Gates: cells that a cue switches on for the rest of the trial, and that let the others act.
 
 Reads `ready_cue`, `set_cue`, `resting` and the count of each leg of the ramp. Gives `started`,
-a signal that opens each leg (the first is `producing`), and `go`.
+a signal that opens each leg (the first is `producing`), `go`, and for the record, `ramp`.
 """
 
 import numpy as np
@@ -39,7 +39,11 @@ def spiking_gates(quorum: int) -> Stage:
         kick=" + ".join(f"for_{name} * {cause}" for name, cause in causes.items()),
     )
     signals = [Signal(name, "gates", f"(1 - resting) * for_{name} * on") for name in names]
-    return Stage("gates", [cells], signals)
+    done = (
+        f"for_{name} * clip(on + leg{leg} / quorum, 0, 1)" for leg, name in enumerate(names[2:])
+    )
+    ramp = Signal("ramp", "gates", f"(1 - resting) * ({' + '.join(done)}) / {LEGS * COPIES}")
+    return Stage("gates", [cells], [*signals, ramp])
 
 
 def rate_gate() -> Stage:

@@ -29,29 +29,26 @@ def spiking_delay(dt: float) -> float:
 def spiking_production(wp: float, preferred: np.ndarray, dt: float) -> list[Stage]:
     """The gates, the drive, and a ramp of latches in several legs.
 
-    Each pacer spike may switch on any cell of the open leg. When a quorum is on, a gate shunts that
-    leg and opens the next. With N cells in a leg, that takes Σ 1/(N − k) kicks for each cell, over
-    k below the quorum, with variance Σ 1/(N − k)². So wp sets N.
+    Each pacer spike may switch on any cell of an open leg. When a quorum is on, a gate opens the
+    next leg and shunts the one before. With N cells in a leg, that takes Σ 1/(N − k) kicks for each
+    cell, over k below the quorum, with variance Σ 1/(N − k)². So wp sets N.
     """
     spread = QUORUM / ((1 - QUORUM) * math.log(1 - QUORUM) ** 2)
     size = round(spread / (LEGS * ramp_variance(wp)))
     quorum = round(QUORUM * size)
     kicks = LEGS * np.sum(1 / (size - np.arange(quorum)))
 
-    legs, ends = np.arange(LEGS).repeat(size), [*OPENED[1:], "0"]
+    legs, ends = np.arange(LEGS).repeat(size), [*OPENED[2:], "0", "0"]
     cells = slow_cells(
         "ramp_cells",
         len(legs),
         AUTAPSE,
-        {f"in{leg}": 1.0 * (legs == leg) for leg in range(LEGS)}
-        | {"quorum": quorum, "cells": len(legs), "strength": 1.0},
+        {f"in{leg}": 1.0 * (legs == leg) for leg in range(LEGS)} | {"strength": 1.0},
         free=" + ".join(f"in{leg} * ({OPENED[leg]} - {ends[leg]})" for leg in range(LEGS)),
         kick="volley",
     )
     counts = [Signal(f"leg{leg}", cells.name, f"strength * in{leg} * on") for leg in range(LEGS)]
-    progress = f"(free * on / quorum + ({' + '.join(OPENED[1:])}) / cells) / {LEGS}"
-    ramp = Stage("ramp", [cells], [*counts, Signal("ramp", cells.name, progress)])
-    return [pacers(wp, preferred, kicks, dt), ramp, spiking_gates(quorum)]
+    return [pacers(wp, preferred, kicks, dt), Stage("ramp", [cells], counts), spiking_gates(quorum)]
 
 
 def rate_ramp(wp: float, interval_range: tuple[float, float], dt: float) -> Stage:

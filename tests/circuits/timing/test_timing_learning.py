@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import leakybayes as lb
 from leakybayes.circuits import PolicyCircuit, TimingCircuit
@@ -48,21 +50,31 @@ def test_priors_of_any_shape_are_learned_in_500_trials(prior):
 
 
 def test_the_prior_learns_nothing_from_reward():
-    trials = PAPER.sample(100, seed=1)
+    trials = PAPER.sample(300, seed=1)
     plain, shifted = (lb.simulate(RATE, trials.assign(cost_shift=s), seed=1) for s in (0, -150))
     assert (plain.learned_prior == shifted.learned_prior).all()
     assert shifted.learned_shift[-1] < plain.learned_shift[-1] - 30
 
 
-def test_a_shift_late_in_life_is_learned_in_300_trials_on_any_scale_of_reward():
-    trials = PAPER.sample(8 * 1300, seed=1)
-    subject, number = np.divmod(trials.index, 1300)
-    trials = trials.assign(
-        subject=subject, cost_shift=-150 * (number >= 1000), reward_peak=1, reward_curvature=1e-6
-    )
-    shifts = lb.simulate(RATE, trials, seed=1).learned_shift.values.reshape(8, -1).mean(axis=0)
-    assert abs(shifts[999]) < 10
-    assert shifts[-1] == pytest.approx(-150, abs=15)
+@pytest.mark.parametrize("shift", [-150, 150])
+def test_a_shift_late_in_life_reaches_the_responses_in_600_trials(shift):
+    trials = PAPER.sample(3 * 1000, seed=1)
+    subject, number = np.divmod(trials.index, 1000)
+    trials = trials.assign(subject=subject, cost_shift=shift * (number >= 400))
+    run = lb.simulate(RATE.replace(prior=PAPER.prior), trials, seed=1)
+    errors = (run.response - run.stimulus).values.reshape(3, -1).mean(axis=0)
+    assert errors[200:400].mean() == pytest.approx(0, abs=20)
+    assert errors[-100:].mean() == pytest.approx(shift, abs=30)
+
+
+@settings(max_examples=5)
+@given(st.floats(1e-6, 1e6), st.floats(1, 1000))
+def test_neither_the_scale_nor_the_zero_of_reward_matters(scale, peak):
+    trials = PAPER.sample(100, seed=1).assign(cost_shift=150, reward_truncated=0)
+    other = trials.assign(reward_peak=peak * scale, reward_curvature=1e-4 * scale)
+    plain, scaled = (lb.simulate(RATE, each, seed=1) for each in (trials, other))
+    assert plain.learned_shift[-1] > 1
+    assert scaled.learned_shift.values == pytest.approx(plain.learned_shift.values, abs=1e-6)
 
 
 def test_reward_learning_is_stable_when_production_says_little():

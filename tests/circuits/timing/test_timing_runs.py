@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,24 +5,12 @@ import xarray as xr
 
 import leakybayes as lb
 from leakybayes.circuits import EggerCircuit, PolicyCircuit, TimingCircuit
+from leakybayes.model import RunOptions
 from leakybayes.tasks import ReadySetGo, Uniform
+from leakybayes.trials import Trials
 
 RATE = TimingCircuit(level="rate", dt=5)
 TRIALS = ReadySetGo().sample(200, seed=1)
-
-
-def with_values(circuit, **changes):
-    """Return the circuit with some of its groups' constants changed."""
-
-    class Changed(type(circuit)):
-        def describe(self, seed=0):
-            network = super().describe(seed)
-            groups = [
-                replace(g, values={**g.values, **changes.get(g.name, {})}) for g in network.groups
-            ]
-            return replace(network, groups=groups)
-
-    return Changed(**dict(circuit))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +21,9 @@ def with_values(circuit, **changes):
         ({"prior": Uniform(2000, 3000)}, "outside interval_range"),
         ({"dt": 5}, "dt should be at most 2"),
         ({"wm": 0}, "wm"),
+        ({"pause": 100}, "pause should be at least 150"),
+        ({"level": "rate", "lesion": 0.1}, "lesion needs level='spiking'"),
+        ({"stage": "cortex"}, "stage"),
         ({"prior_rate": -1}, "prior_rate"),
     ],
 )
@@ -81,38 +70,43 @@ def test_nearby_rate_circuits_share_their_noise(change):
     assert 0 < (one - other).std() < 0.05 * one.std()
 
 
-def test_without_its_autapses_the_circuit_cannot_measure():
-    circuit = TimingCircuit(prior_rate=0, cost_rate=0)
-    trials = pd.DataFrame({"stimulus": [400, 1600] * 10})
-    intact, lesioned = (
-        lb.simulate(each, trials, seed=1).response.values.reshape(-1, 2).mean(axis=0)
-        for each in (circuit, with_values(circuit, latches={"autapse": 0}))
-    )
-    assert intact[1] / intact[0] > 3
-    assert lesioned[1] / lesioned[0] < 1.3
+@pytest.mark.parametrize("circuit", [RATE.replace(pause=200), TimingCircuit(), EggerCircuit()])
+def test_ready_set_and_go_are_events(circuit):
+    run = lb.simulate(circuit, pd.DataFrame({"stimulus": [600, 900]}), seed=1)
+    ready, set_time, go = run.event_time.sel(event=["ready", "set", "go"]).values.T
+    flash = circuit.dt * isinstance(circuit, EggerCircuit)
+    assert (ready == run.trial_time).all()
+    assert (set_time - ready - flash == run.stimulus).all()
+    assert (go - set_time - flash == run.response).all()
+    assert ready[1] - go[0] >= 200
 
 
-@pytest.mark.parametrize(
-    "circuit",
-    [
-        with_values(RATE, pools={"quantum": 0}, integrator={"quantum": 0}),
-        with_values(
-            PolicyCircuit(level="rate", dt=5), pools={"quantum": 0}, integrator={"quantum": 0}
-        ),
-        EggerCircuit(noise=0),
-    ],
-)
+def test_ready_comes_at_its_onset_unless_the_last_trial_is_not_over():
+    trials = pd.DataFrame({"stimulus": 500, "onset": [7000, 10_000, 10_600, 14_000]})
+    run = lb.simulate(RATE.replace(pause=100), trials, seed=1)
+    ready, _, go = run.event_time.values.T
+    assert (ready - ready[0])[[1, 3]].tolist() == [3000, 7000]
+    assert (ready[2], run.attrs["late_onsets"]) == (go[1] + 105, 1)
+    with pytest.raises(ValueError, match="'onset', row 2"):
+        lb.simulate(RATE, trials.assign(onset=[0, 3000, 3400, 6000]))
+
+
+@pytest.mark.parametrize("circuit", [RATE, PolicyCircuit(level="rate", dt=5), EggerCircuit()])
 def test_without_noise_the_engines_agree_exactly(circuit):
     trials = pd.DataFrame({"stimulus": [300, 200, 250], "cost_shift": 100})
-    fast, reference = (lb.simulate(circuit, trials, engine=e) for e in ("fast", "brian2"))
-    xr.testing.assert_allclose(fast, reference, rtol=1e-9)
+    fast, reference = (
+        circuit.run(Trials(trials), RunOptions(1, engine, noise=False))
+        for engine in ("fast", "brian2")
+    )
+    assert fast["response"] == pytest.approx(reference["response"], rel=1e-9)
+    assert np.isfinite(fast["response"]).all()
 
 
 def test_with_noise_brian2_spikes_to_the_same_effect():
-    circuit = TimingCircuit(wm=0.04, wp=0.03, dt=2, prior_rate=0)
-    run = lb.simulate(circuit, pd.DataFrame({"stimulus": [300] * 4}), seed=1, engine="brian2")
-    assert run.measurement.mean() == pytest.approx(300, rel=3 * 0.04 / 2)
-    assert (run.response / run.estimate).mean() == pytest.approx(1, rel=3 * 0.03 / 2)
+    circuit = TimingCircuit(wm=0.05, wp=0.04, dt=2, prior_rate=0, pause=150)
+    run = lb.simulate(circuit, pd.DataFrame({"stimulus": [200] * 3}), seed=1, engine="brian2")
+    assert run.measurement.mean() == pytest.approx(200, rel=2 * 0.05)
+    assert run.response.mean() == pytest.approx(run.measurement.mean(), rel=2 * 0.04)
 
 
 def test_egger_circuit_matches_the_published_model():

@@ -11,7 +11,14 @@ from leakybayes.validation.suites.circuits.sequences import (
     robustness,
     soundness,
 )
-from leakybayes.validation.suites.circuits.timing import activity, learning, people, scalar, switch
+from leakybayes.validation.suites.circuits.timing import (
+    activity,
+    cortex,
+    learning,
+    people,
+    scalar,
+    switch,
+)
 from leakybayes.validation.suites.contract import Part, Suite
 
 _MODULES = (
@@ -23,6 +30,7 @@ _MODULES = (
     dale,
     adaptive,
     activity,
+    cortex,
     scalar,
     learning,
     switch,

@@ -31,8 +31,8 @@ class PoissonClock(Model):
 
 
 class Untrained(PolicyCircuit):
-    def middle_stages(self, preferred, centres):
-        return PolicyCircuit(**RATE).middle_stages(preferred, centres)
+    def layer(self, preferred):
+        return PolicyCircuit(**RATE).layer(preferred)
 
 
 def verdicts(model, *modules):
@@ -67,12 +67,13 @@ def test_the_egger_circuit_is_not_scalar_and_an_ideal_observer_is():
         def run(self, trials, options):
             return Output().add("response", BLS().run(trials, options)["response"])
 
+    assert status(EggerCircuit(), scalar.NOT_SCALAR) == "control"
     assert status(Steady(), scalar.NOT_SCALAR) == "fail"
 
 
 def test_a_circuit_deaf_to_reward_fails_what_needs_the_cost():
     deaf = TimingCircuit(**RATE, cost_rate=0)
-    for probe in (learning.shift_learned, learning.TOPIC.probes[-1], switch.returns):
+    for probe in (learning.shift_learned, learning.learns_metamer, switch.returns):
         assert status(deaf, probe) == "fail"
 
 

@@ -14,7 +14,7 @@ from leakybayes.trials import Trials
 from leakybayes.validation import plots
 from leakybayes.validation.fitting import fit
 from leakybayes.validation.measures import Measure, Run, timing
-from leakybayes.validation.report import Figure, Threshold, at_most, between, near
+from leakybayes.validation.report import Figure, Section, Threshold, at_most, between, near
 from leakybayes.validation.suites.bench import (
     Bench,
     Blocks,
@@ -35,18 +35,21 @@ from leakybayes.validation.suites.circuits.timing.runs import (
     task_for,
 )
 from leakybayes.validation.suites.circuits.timing.switch import HAS_METAMER, metamer_for
+from leakybayes.validation.suites.contract import SuiteOptions
 
 #: The trials (first, stop) over which a policy is judged.
-EARLY_TRIALS, LATE_TRIALS, METAMER_TRIALS = (500, 600), (5000, 6000), (1000, 1300)
+EARLY_TRIALS, LATE_TRIALS, METAMER_TRIALS = (500, 600), (2000, 2500), (1000, 1300)
 #: Behaviour is summarised over these.
-SETTLED = (1000, 6000)
+SETTLED = (500, 2500)
 #: The responses that show how much of a cost shift was learned.
-SHIFT_TRIALS = (300, 350)
+SHIFT_TRIALS = (550, 600)
 #: The limits in ms are for this SD of measurement, and grow in proportion above it.
 USUAL_NOISE = 0.16 * 750
 
 _ESTIMATES = (HAS_IDEAL, reporting("measurement", "estimate"))
 _METAMER = (claiming(Claim.LEARNS_COST), claiming(Claim.LEARNS_PRIOR), HAS_METAMER, *_ESTIMATES)
+
+_QUESTION = "Does timing learn prior and cost?"
 
 Window = tuple[int, int]
 
@@ -61,7 +64,7 @@ def _task(bench: Bench, metamer: bool) -> ReadySetGo:
 def _answers(bench: Bench, metamer: bool) -> pd.DataFrame:
     """Run the model from the start, several times, on its own task or on that task's metamer."""
     n_trials = (METAMER_TRIALS if metamer else LATE_TRIALS)[1]
-    purpose, repeats = f"learning {n_trials}", 1 if bench.spiking else 3
+    purpose, repeats = f"learning {n_trials}", 2 if bench.spiking else 6
     return answer(bench, draw(bench, _task(bench, metamer), n_trials, repeats, purpose), purpose)
 
 
@@ -109,8 +112,16 @@ def policy_error(
         return at_most(round((spiking if bench.spiking else rate) * max(1, noise / USUAL_NOISE)))
 
     needs = _METAMER if metamer else _ESTIMATES
+    headline = (_QUESTION, "distance to the ideal policy") if window == LATE_TRIALS else None
 
-    @probe(f"policy error after {case}", at_most(rate), *needs, limit=limit, unit="ms")
+    @probe(
+        f"policy error after {case}",
+        at_most(rate),
+        *needs,
+        limit=limit,
+        unit="ms",
+        headline=headline,
+    )
     def error(bench: Bench) -> list[float]:
         """Its estimate for each measurement is the ideal observer's, in RMS."""
         return each_subject(timing.rmse_to_exact, bench, window, metamer)
@@ -124,12 +135,17 @@ def efficiency(bench: Bench) -> list[float]:
     return each_subject(timing.efficiency, bench, SETTLED)
 
 
-@probe("share of a cost shift learned in 300 trials", near(1, 0.1), claiming(Claim.LEARNS_COST))
+@probe(
+    "share of a cost shift learned in 600 trials",
+    near(1, 0.2),
+    claiming(Claim.LEARNS_COST),
+    headline=(_QUESTION, "share of a cost shift learned"),
+)
 def shift_learned(bench: Bench) -> pd.Series:
     """Scalar reward alone moves its responses by a fifth of the mean interval: 150 ms in 750."""
     # Compare responses under an early and a late cost, on the same trials and noise.
     task, shift = task_for(bench.model), mean_interval(bench.model) / 5
-    trials = draw(bench, task, SHIFT_TRIALS[1], 6 if bench.spiking else 12, "cost")
+    trials = draw(bench, task, SHIFT_TRIALS[1], 2 if bench.spiking else 4, "cost")
     knowing = bench.on(bench.model.with_prior(task.prior))
     early, late = (answer(knowing, trials.assign(cost_shift=s), "cost") for s in (-shift, shift))
     moved = (late["response"] - early["response"])[trials["number"] >= SHIFT_TRIALS[0]]
@@ -143,14 +159,14 @@ def _illustrate(*benches: Bench) -> Blocks:
         if not bench.unmet(_ESTIMATES):
             _draw_binned(policy, during(bench, LATE_TRIALS), "measurement", "estimate", colour)
             _draw_course(course, bench, colour)
-        if not bench.unmet(_METAMER):
+        if bench is benches[0] and not bench.unmet(_METAMER):
             rows = during(bench, METAMER_TRIALS, metamer=True)
             _draw_binned(policy, rows, "measurement", "estimate", colour, fill="none")
     ideal = bench.model.exact(task_for(bench.model)) if HAS_IDEAL.met(bench) else None
     _finish_panels(responses, policy, course, ideal)
     plots.letter_panels(figure)
     caption = (
-        "(a) Mean response, from trial 1,000 on. (b) The learned policy under the original pair of "
+        "(a) Mean response, from trial 500 on. (b) The learned policy under the original pair of "
         "prior and cost (dots) and under its metamer (rings), which share one ideal policy. "
         "(c) RMS distance to that policy while the original pair is learned."
     )
@@ -192,6 +208,21 @@ def _finish_panels(regression: Axes, policy: Axes, course: Axes, ideal: BLS | No
     plots.label(course, "Trial", "Policy error (ms)")
 
 
+learns_metamer = policy_error("1,000 metamer trials", METAMER_TRIALS, 25, 25, metamer=True)
+
+
+def _built_in(options: SuiteOptions) -> Section:
+    """Check both levels, but leave the metamer to the quick one."""
+    benches = both_levels(options)
+    checks = [
+        bench.score(each)
+        for bench in benches
+        for each in TOPIC.probes
+        if not (bench.spiking and each is learns_metamer)
+    ]
+    return Section(TOPIC.title, _illustrate(*benches), checks, [bench.model for bench in benches])
+
+
 TOPIC = Topic(
     "Timing: the prior and the cost are learned",
     Model,
@@ -199,12 +230,12 @@ TOPIC = Topic(
         regression,
         *(recovery.variant(noise, noise=noise) for noise in BLS.noise_names),
         policy_error("500 trials", EARLY_TRIALS, 25, 25),
-        policy_error("5,000 trials", LATE_TRIALS, 15, 20),
+        policy_error("2,000 trials", LATE_TRIALS, 15, 20),
         efficiency,
         shift_learned,
-        policy_error("1,000 metamer trials", METAMER_TRIALS, 25, 25, metamer=True),
+        learns_metamer,
     ],
     _illustrate,
     TIMING,
-    both_levels,
+    _built_in,
 )

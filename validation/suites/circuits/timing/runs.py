@@ -23,11 +23,15 @@ MOST_MISSED = 0.01
 RATE: dict[str, Any] = {"level": "rate", "dt": 5.0}
 
 
+def spiking_bench(options: SuiteOptions) -> Bench:
+    """Return the spiking circuit at its longest step, which halves the cost of a trial."""
+    return Bench(TimingCircuit(dt=2), options, "Spiking circuit")
+
+
 def both_levels(options: SuiteOptions) -> list[Bench]:
-    return [
-        Bench(TimingCircuit(**RATE), options, "Rate circuit"),
-        Bench(TimingCircuit(), options, "Spiking circuit"),
-    ]
+    """Return the circuits for checks that take thousands of trials; if quick, only the first."""
+    rate = Bench(TimingCircuit(**RATE), options, "Rate circuit")
+    return [rate] if options.quick else [rate, spiking_bench(options)]
 
 
 @experiment

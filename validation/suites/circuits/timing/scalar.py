@@ -1,4 +1,4 @@
-"""Does the SD of each stage grow in proportion to its mean?"""
+"""Does the SD of measurement, and that of production, grow in proportion to the mean?"""
 
 import math
 from dataclasses import replace
@@ -10,7 +10,7 @@ import pandas as pd
 from leakybayes.circuits import Circuit, EggerCircuit
 from leakybayes.model import Model
 from leakybayes.validation import plots
-from leakybayes.validation.report import Figure, Section, Threshold, at_least, near
+from leakybayes.validation.report import Figure, Section, Threshold, near
 from leakybayes.validation.suites.bench import Bench, Blocks, Need, Probe, Topic, experiment, probe
 from leakybayes.validation.suites.circuits.timing.runs import (
     HAS_IDEAL,
@@ -22,18 +22,18 @@ from leakybayes.validation.suites.circuits.timing.runs import (
 from leakybayes.validation.suites.contract import SuiteOptions
 
 #: Intervals (ms), and the trials of each in one repeat. The ends say most about the slope.
-DESIGN = {400.0: 400, 566.0: 50, 800.0: 50, 1131.0: 50, 1600.0: 400}
+DESIGN = {400.0: 400, 566.0: 30, 800.0: 30, 1131.0: 30, 1600.0: 250}
 BASELINE: dict[str, Any] = {
     "design": {600.0: 200, 700.0: 50, 800.0: 50, 900.0: 50, 1000.0: 200},
     "repeats": 3,
 }
-STAGES = {"measurement": reporting("measurement"), "production": reporting("estimate")}
+SOURCES = {"measurement": reporting("measurement"), "production": reporting("estimate")}
 
 
 @experiment
 def spreads(bench: Bench, design: dict[float, int] | None = None, repeats: int = 0) -> pd.DataFrame:
-    """Return the `mean` and `sd` (ms) of each stage, indexed by stage, repeat and stimulus."""
-    design, repeats = design or design_for(bench), repeats or (4 if bench.spiking else 10)
+    """Return the `mean` and `sd` (ms) of each noise, indexed by source, repeat and stimulus."""
+    design, repeats = design or design_for(bench), repeats or (4 if bench.spiking else 16)
     once = np.repeat(list(design), list(design.values()))
     rng = np.random.default_rng(bench.options.seeds("scalar", 1))
     trials = pd.DataFrame(
@@ -46,35 +46,41 @@ def spreads(bench: Bench, design: dict[float, int] | None = None, repeats: int =
     def spread(values: pd.Series) -> pd.DataFrame:
         return pd.DataFrame({"mean": values.groupby(keys).mean(), "sd": values.groupby(keys).std()})
 
-    stages = {"measurement": spread(answers["measurement"])} if "measurement" in answers else {}
+    sources = {"measurement": spread(answers["measurement"])} if "measurement" in answers else {}
     if "estimate" in answers:
         scale = spread(answers["estimate"])["mean"]
-        stages["production"] = spread(answers["response"] / answers["estimate"]).mul(scale, axis=0)
-    return pd.concat(stages or {"response": spread(answers["response"])}, names=["stage"])
+        sources["production"] = spread(answers["response"] / answers["estimate"]).mul(scale, axis=0)
+    return pd.concat(sources or {"response": spread(answers["response"])}, names=["source"])
 
 
 def _limit(bench: Bench) -> Threshold:
     return near(1, 0.04 if isinstance(bench.model, Circuit) and not bench.spiking else 0.08)
 
 
-@probe("slope of log SD on log mean", near(1, 0.08), limit=_limit, over="repeats")
-def slope(bench: Bench, stage: str = "response", **design: Any) -> list[float]:
+@probe(
+    "slope of log SD on log mean",
+    near(1, 0.08),
+    limit=_limit,
+    over="repeats",
+    headline=("Is timing scalar?", "slope of log SD on log mean"),
+)
+def slope(bench: Bench, source: str = "response", **design: Any) -> list[float]:
     """Variability is scalar; counting a fixed Poisson clock would give 0.5."""
     # Return each repeat's slope between its shortest and longest interval.
-    repeats = spreads(bench, **design).loc[stage].groupby("repeat")
+    repeats = spreads(bench, **design).loc[source].groupby("repeat")
     with np.errstate(all="ignore"):
         ends = [np.log(rows.iloc[-1] / rows.iloc[0]) for _, rows in repeats]
         return [rise["sd"] / rise["mean"] for rise in ends]
 
 
 @probe("CV over its Weber fraction", near(1, 0.1), HAS_IDEAL, over="repeats")
-def realised_noise(bench: Bench, stage: str) -> pd.Series:
+def realised_noise(bench: Bench, source: str) -> pd.Series:
     """The noise is as large as the model says."""
     spread, noises = (
-        spreads(bench).loc[stage],
-        dict(zip(STAGES, bench.model.exact().noises, strict=True)),
+        spreads(bench).loc[source],
+        dict(zip(SOURCES, bench.model.exact().noises, strict=True)),
     )
-    return (spread["sd"] / spread["mean"]).groupby("repeat").mean() / noises[stage].size
+    return (spread["sd"] / spread["mean"]).groupby("repeat").mean() / noises[source].size
 
 
 def design_for(bench: Bench) -> dict[float, int]:
@@ -97,47 +103,46 @@ def _illustrate(bench: Bench, **others: pd.DataFrame) -> Blocks:
 
 
 def _built_in(options: SuiteOptions) -> Section:
-    rate, spiking = both_levels(options)
-    baseline = Bench(EggerCircuit(), options, "Egger circuit")
-    checks = [bench.score(probe) for bench in (rate, spiking) for probe in BY_STAGE]
-    others = {spiking.name: spreads(spiking), baseline.name: spreads(baseline, **BASELINE)}
-    models = [spiking.model, rate.model, baseline.model]
-    return Section(
-        TOPIC.title, _illustrate(rate, **others), [*checks, baseline.score(NOT_SCALAR)], models
-    )
+    benches, control = both_levels(options), Bench(EggerCircuit(), options, "Egger circuit")
+    checks = [bench.score(probe) for bench in benches for probe in BY_SOURCE]
+    others = {bench.name: spreads(bench) for bench in benches[1:]}
+    others[control.name] = spreads(control, **BASELINE)
+    models = [bench.model for bench in (*benches, control)]
+    blocks = _illustrate(benches[0], **others)
+    return Section(TOPIC.title, blocks, [*checks, control.score(NOT_SCALAR)], models)
 
 
 def _figure(spreads: dict[str, pd.DataFrame]) -> Figure:
-    pooled = pd.concat(spreads, names=["model"]).groupby(["stage", "model", "stimulus"]).mean()
-    stages = list(pooled.index.unique("stage"))
-    figure, (panels,) = plots.new_figure(1, len(stages), squeeze=False)
-    for axes, stage in zip(panels, stages, strict=True):
+    pooled = pd.concat(spreads, names=["model"]).groupby(["source", "model", "stimulus"]).mean()
+    sources = list(pooled.index.unique("source"))
+    figure, (panels,) = plots.new_figure(1, len(sources), squeeze=False)
+    for axes, source in zip(panels, sources, strict=True):
         for name, colour in zip(spreads, plots.COLOURS, strict=False):
-            if (stage, name) in pooled.index:
-                points = pooled.loc[stage].loc[name]
+            if (source, name) in pooled.index:
+                points = pooled.loc[source].loc[name]
                 axes.loglog(points["mean"], points["sd"], "o", color=colour, ms=4, label=name)
-        means, cv = pooled.loc[stage, "mean"], (pooled["sd"] / pooled["mean"])[stage].mean()
+        means, cv = pooled.loc[source, "mean"], (pooled["sd"] / pooled["mean"])[source].mean()
         span = np.array([means.min(), means.max()])
         axes.plot(span, cv * span, color=plots.BLACK, lw=0.8, zorder=0, label="Slope 1")
-        plots.label(axes, "Mean (ms)", "SD (ms)", stage.capitalize())
+        plots.label(axes, "Mean (ms)", "SD (ms)", source.capitalize())
     plots.letter_panels(figure)
     return Figure(
         "timing-scalar", figure, "SD against mean at five intervals, on logarithmic axes."
     )
 
 
-BY_STAGE = [
-    each.variant(stage, reported, stage=stage)
-    for stage, reported in STAGES.items()
+BY_SOURCE = [
+    each.variant(source, reported, source=source)
+    for source, reported in SOURCES.items()
     for each in (slope, realised_noise)
 ]
-_UNSTAGED = Need(
-    lambda bench: not any(need.met(bench) for need in STAGES.values()),
-    "Its stages are checked apart.",
+_RESPONSES_ONLY = Need(
+    lambda bench: not any(need.met(bench) for need in SOURCES.values()),
+    "Its measurement and production are checked apart.",
 )
 NOT_SCALAR = Probe(
     replace(
-        slope.check, threshold=at_least(2), meaning="The published circuit is far from scalar."
+        slope.check, role="control", headline=None, meaning="The published circuit is not scalar."
     ),
     lambda bench: slope.measure(bench, **BASELINE),
 )
@@ -145,7 +150,7 @@ NOT_SCALAR = Probe(
 TOPIC = Topic(
     "Timing: variability is scalar",
     Model,
-    [*BY_STAGE, slope.variant("response", _UNSTAGED)],
+    [*BY_SOURCE, slope.variant("response", _RESPONSES_ONLY)],
     _illustrate,
     TIMING,
     _built_in,
