@@ -33,7 +33,7 @@ LONGEST_SPIKING_STEP = 2.0
 STRAY_MASS = 0.01
 USUAL_PAUSE = 300.0
 
-_DAMAGE = ("lesion", "mistuning", "jitter", "silence")
+_DAMAGE = ("lesion", "mistuning", "jitter", "delay", "silence")
 
 
 class ScalarCircuit(Manipulable):
@@ -78,7 +78,7 @@ class ScalarCircuit(Manipulable):
     )
     carry_over: bool = parameter(False, "Keep what was learned from session to session")
     stage: SpikingStage | None = parameter(
-        None, "The stage that lesion, mistuning, jitter and silence reach; all if left out"
+        None, "The stage that lesion, mistuning, jitter, delay and silence reach; all if left out"
     )
     dt: float = parameter(
         1.0, "Time step; at most 2 if spiking", unit="ms", ge=0.05, le=5, fit=False
@@ -145,7 +145,7 @@ class ScalarCircuit(Manipulable):
 
     def without_effect(self) -> dict[str, str]:
         harmless = not any(getattr(self, name) for name in _DAMAGE)
-        idle = {"stage": "lesion, mistuning, jitter and silence are 0"} if harmless else {}
+        idle = {"stage": "nothing is done to the circuit"} if harmless else {}
         return super().without_effect() | idle
 
     @abc.abstractmethod

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leakybayes.circuits.engines import Simulator
-from leakybayes.circuits.inputs import Steps
+from leakybayes.circuits.inputs import Steps, pulses
 from leakybayes.circuits.manipulations import SILENCE
 from leakybayes.trials import Trials
 
@@ -64,10 +64,11 @@ class Course:
         }
         if not math.isnan(reward):
             inputs |= {"feedback": Steps(step, _PULSE), "reward": Steps(step, reward * _PULSE)}
-        if self.silence:
-            start = set_time + SILENCE_AFTER
-            inputs[SILENCE] = Steps((0, start, start + self.silence), (0, 1, 0))
-        simulator.run(set_time + self.deadline, inputs, until_response=True)
+        simulator.run(set_time + dt, inputs)
+        hush = {SILENCE: pulses(SILENCE_AFTER, self.silence)} if self.silence else {}
+        simulator.run(self.deadline, hush, until_response=True)
+        if hush:
+            simulator[SILENCE] = 0
         # Go has the time of its spike, which is the start of the last step.
         go = simulator.time - dt if simulator["go"] > 0 else np.nan
         return Events(began + ready, began + set_time, go)

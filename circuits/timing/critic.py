@@ -15,8 +15,9 @@ DRIFT_RATE = 0.007
 ALARM = 0.3 / DRIFT_RATE
 #: It raises the rate by this factor at most.
 MOST_BOOST = 32.0
-#: No correction is over this share of the estimate, for a hint of 1.
-LARGEST_STEP = 0.02
+#: A step is at most this share of the exploration. At that size, its own noise is a third of the
+#: errors' SD.
+LARGEST_STEP = 0.2
 
 _RULE = f"""
 seen += feedback
@@ -46,7 +47,7 @@ def critic(wm: float, wp: float, learning_rate: float) -> Stage:
             "drift_rate": DRIFT_RATE,
             "alarm": ALARM,
             "step": step,
-            "largest": min(MOST_BOOST * step, LARGEST_STEP),
+            "largest": min(MOST_BOOST * step, LARGEST_STEP * stretch(wp)),
         },
         each_step=_RULE,
     )

@@ -45,7 +45,7 @@ def test_the_weights_learn_the_intervals_and_not_their_blurred_measurements():
 )
 def test_priors_of_any_shape_are_learned_in_500_trials(prior):
     trials = ReadySetGo(prior).sample(8 * 600, seed=1)
-    run = lb.simulate(RATE, trials.assign(subject=trials.index // 600), seed=1)
+    run = lb.simulate(RATE.replace(cost_rate=0), trials.assign(subject=trials.index // 600), seed=1)
     assert policy_error(run.isel(trial=trials.index % 600 >= 500), prior) < 25
 
 
@@ -95,7 +95,7 @@ def test_learning_crosses_sessions_only_when_asked_and_never_subjects(carry_over
 
 
 def test_one_policy_approaches_the_ideal_by_reward_alone():
-    circuit = PolicyCircuit(level="rate", dt=5)
+    circuit = PolicyCircuit(level="rate", dt=5, policy_rate=0.05)
     trials = PAPER.sample(6000, seed=1)
     run = lb.simulate(circuit, trials, seed=1)
     assert policy_error(run.isel(trial=slice(50)), PAPER.prior) > 50

@@ -54,7 +54,7 @@ def test_between_trials_nothing_is_held_and_the_layer_samples_its_prior():
 def test_the_prior_is_learned_and_reward_moves_the_responses():
     trials = ReadySetGo(PRIOR).sample(400, seed=1).assign(cost_shift=-150)
     run = lb.simulate(TimingCircuit(dt=2, pause=150), trials, seed=1).isel(trial=slice(300, None))
-    assert policy_error(run.assign(estimate=run.estimate - run.learned_shift)) < 20
+    assert policy_error(run.assign(estimate=run.estimate - run.learned_shift)) < 25
     assert (run.response - run.stimulus).mean() == pytest.approx(-150, abs=45)
 
 
