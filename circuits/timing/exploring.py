@@ -43,5 +43,5 @@ def explorers() -> Stage:
 
 def rate_explorer() -> Stage:
     """One unit with the Gaussian limit of that sum."""
-    unit = Group("explorer", 1, "z : 1", each_step="z = (1 - resting) * z + ready_cue * randn()")
+    unit = Group("explorer", 1, "z : 1", each_step="z += ready_cue * (randn() - z) - resting * z")
     return Stage("exploration", [unit], [Signal("whim", "explorer", "z")])

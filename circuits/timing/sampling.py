@@ -15,14 +15,14 @@ from leakybayes.circuits.populations.neuron import lif
 from leakybayes.circuits.timing.estimating import Layer, tuning
 from leakybayes.circuits.timing.gates import PRODUCING, STARTED
 from leakybayes.circuits.timing.measuring import TimeCode
-from leakybayes.circuits.timing.slow_cells import STRONG, slow_cells
+from leakybayes.circuits.timing.slow_cells import KICKED, STRONG, slow_cells
 from leakybayes.circuits.timing.stage import Stage
 
 COLUMN_CELLS, INTERNEURONS = 4, 32
 #: Inhibition holds the layer near this total rate (Hz), over this many e-folds of excitation.
 TOTAL_RATE, INHIBITION = 600.0, 30.0
 #: The time constants (ms) of that inhibition, and of the layer's output synapses.
-INHIBITORY_SYNAPSE, OUTPUT_SYNAPSE = 300.0, 30.0
+INHIBITORY_SYNAPSE, OUTPUT_SYNAPSE = 300.0, 15.0
 #: The least gain, so that inhibition can give way to a measurement that the prior rules out.
 LEAST_GAIN = 1e-7
 #: Counters reach this many e-folds beyond the columns.
@@ -123,7 +123,7 @@ def _interneurons() -> Group:
     cell = replace(
         cell,
         equations=f"{cell.equations}\nkick = samples / {INTERNEURONS} : 1",
-        each_step="v += 2 * int(rand() < kick)",
+        each_step=f"moved = {KICKED}\nv = moved",
     )
     return cell.group("interneurons", INTERNEURONS, "0", {})
 

@@ -12,6 +12,9 @@ REFRACTORY = 40.0
 STRONG = 6.0
 #: The input of a cell that keeps itself on.
 AUTAPSE = f"{STRONG} * on"
+#: The potential after a step in which a strong synapse released with the chance ``kick``. Assign it
+#: through a temporary: Brian2's NumPy target fails if a cell's own input is the same for all cells.
+KICKED = "v + 2 * int(rand() < kick)"
 #: Between trials, this long (ms) switches every cell off: 92 ms, and time for the rest to settle.
 LEAST_PAUSE = 150.0
 
@@ -40,7 +43,7 @@ def slow_cells(
     cell = replace(
         cell,
         equations="\n".join([*equations, f"kick = {kick} : 1"] if kick else equations),
-        each_step="v = free * (v + 2 * int(rand() < kick))" if kick else "v *= free",
+        each_step=f"moved = free * ({KICKED if kick else 'v'})\nv = moved",
         reset="v = 0\ns = 1",
         refractory=REFRACTORY,
     )

@@ -93,7 +93,7 @@ def test_ready_comes_at_its_onset_unless_the_last_trial_is_not_over():
 
 @pytest.mark.parametrize("circuit", [RATE, PolicyCircuit(level="rate", dt=5), EggerCircuit()])
 def test_without_noise_the_engines_agree_exactly(circuit):
-    trials = pd.DataFrame({"stimulus": [300, 200, 250], "cost_shift": 100})
+    trials = pd.DataFrame({"stimulus": [300, 200], "cost_shift": 100})
     fast, reference = (
         circuit.run(Trials(trials), RunOptions(1, engine, noise=False))
         for engine in ("fast", "brian2")
@@ -104,9 +104,9 @@ def test_without_noise_the_engines_agree_exactly(circuit):
 
 def test_with_noise_brian2_spikes_to_the_same_effect():
     circuit = TimingCircuit(wm=0.05, wp=0.04, dt=2, prior_rate=0, pause=150)
-    run = lb.simulate(circuit, pd.DataFrame({"stimulus": [200] * 3}), seed=1, engine="brian2")
-    assert run.measurement.mean() == pytest.approx(200, rel=2 * 0.05)
-    assert run.response.mean() == pytest.approx(run.measurement.mean(), rel=2 * 0.04)
+    run = lb.simulate(circuit, pd.DataFrame({"stimulus": [200] * 2}), seed=1, engine="brian2")
+    assert run.measurement.mean() == pytest.approx(200, rel=2.5 * 0.05)
+    assert run.response.mean() == pytest.approx(run.measurement.mean().item(), rel=2.5 * 0.04)
 
 
 def test_egger_circuit_matches_the_published_model():

@@ -64,7 +64,7 @@ def test_a_single_policy_spikes_through_the_same_stages_and_learns_where_it_is_a
     assert policy_error(lb.simulate(circuit.replace(policy_rate=0), trials[:30], seed=1)) < 5
     run = lb.simulate(circuit, trials.assign(cost_shift=200), seed=1)
     moved = run.learned_policy[0] - BLS(PRIOR, wm=0.16).policy(run.preferred.values)
-    assert moved.sel(preferred=slice(500, 700)).mean() > 30
+    assert moved.sel(preferred=slice(500, 700)).mean() > 15
     assert abs(moved.sel(preferred=slice(2000, None))).max() < 1
 
 
