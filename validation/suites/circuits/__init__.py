@@ -13,8 +13,8 @@ from leakybayes.validation.suites.circuits.sequences import (
 )
 from leakybayes.validation.suites.circuits.timing import (
     activity,
-    cortex,
     learning,
+    monkey,
     people,
     scalar,
     switch,
@@ -30,7 +30,7 @@ _MODULES = (
     dale,
     adaptive,
     activity,
-    cortex,
+    monkey,
     scalar,
     learning,
     switch,

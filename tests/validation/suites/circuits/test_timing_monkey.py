@@ -7,7 +7,7 @@ import pytest
 from leakybayes.circuits import EggerCircuit, TimingCircuit
 from leakybayes.validation.activity import Spikes
 from leakybayes.validation.suites import Bench, SuiteOptions
-from leakybayes.validation.suites.circuits.timing import cortex
+from leakybayes.validation.suites.circuits.timing import monkey
 from leakybayes.validation.suites.circuits.timing.signatures import PRIORS, Population
 
 QUICK = SuiteOptions(quick=True)
@@ -71,17 +71,17 @@ def test_the_monkeys_figures_come_from_its_spikes(human_data):
         for _ in range(3)
     ]
     found = pd.DataFrame([cells.signatures() for cells in effectors]).mean()
-    for name, (_, value, sd) in cortex.MONKEY.items():
+    for name, (_, value, sd) in monkey.MONKEY.items():
         assert found[name] == pytest.approx(value, abs=np.nan_to_num(2 * sd, nan=0.05 * value)), (
             name
         )
     locked = np.mean([cells.locked_to_set().signatures()["speed slope"] for cells in effectors])
-    assert not cortex.scales.check.threshold.admits(locked)
+    assert not monkey.scales.check.threshold.admits(locked)
 
 
 def test_production_scales_like_cortex_and_measurement_does_not():
     bench = Bench(TimingCircuit(dt=2, pause=150), QUICK)
-    statuses = [bench.score(probe).status for probe in cortex.TOPIC.probes]
+    statuses = [bench.score(probe).status for probe in monkey.TOPIC.probes]
     assert statuses == ["pass", "control", "pass", "pass", "pass", "finding"]
 
     # Alone, the pacers are what a drive without a ramp would be: steady, and fast.
@@ -89,11 +89,11 @@ def test_production_scales_like_cortex_and_measurement_does_not():
         del bench.experiments[key]
         if isinstance(cells, Population):
             bench.experiments[key] = cells.only(cells.labels == "pacers"), faults
-    for probe in (cortex.scales, cortex.varies, cortex.high_rate):
+    for probe in (monkey.scales, monkey.varies, monkey.high_rate):
         assert bench.score(probe).status == "fail"
 
 
 @pytest.mark.parametrize("model", [TimingCircuit(level="rate", dt=5), EggerCircuit()])
 def test_rate_units_are_not_compared_with_spikes(model):
-    (section,) = cortex.TOPIC(replace(QUICK, model=model))
+    (section,) = monkey.TOPIC(replace(QUICK, model=model))
     assert {check.status for check in section.checks} == {"not applicable"}
