@@ -1,5 +1,6 @@
 """A memory of rate units."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -37,6 +38,7 @@ class RateMemory(Memory):
         drift = " + noise * xi / sqrt(second)" if self.noise else ""
         for name, k in self._units.items():
             change = " + ".join(way[k] for way in (changes, inflows) if way)
+            change = re.sub(rf"\b{self.held[k]}\b", "u", change)  # The same, in fewer operations.
             drive = f"(1 - silence) * surviving * (recurrent_weight * u + steps * ({change}))"
             equations = f"du/dt = ({drive} - u) / (tau*ms){drift} : 1"
             own = {"u": self.start[k], "tau": self.synapse, "steps": self.synapse / self.dt}
