@@ -196,7 +196,8 @@ def _print_comparison(result: "xr.Dataset") -> None:
     from leakybayes.validation.comparison import findings
 
     typer.echo(findings.model_table(result).to_string(index=False, float_format=_number))
-    _print_table(findings.group_table(result))
+    groups = findings.group_table(result)
+    _print_table(groups[groups["Model"] == result.attrs["best"]])
     _print_unscored(result.sel(model=result.attrs["best"]))
     typer.echo(result.attrs.get("finding") or findings.comparison_finding(result))
 

@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import functools
-import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ import xarray as xr
 
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.model import Model
+from leakybayes.parameters import is_whole
 from leakybayes.seeds import resolve_seed
 from leakybayes.trials import RESTART_COLUMNS, TrialsLike
 from leakybayes.validation.fitting.candidates import Candidate, candidate
@@ -90,7 +90,7 @@ def cross_validate(
 
 
 def check_folds(folds: int) -> None:
-    if not isinstance(folds, numbers.Integral) or not 2 <= folds <= MAX_FOLDS:
+    if not is_whole(folds) or not 2 <= folds <= MAX_FOLDS:
         raise ParameterError(f"folds should be a whole number, 2 to {MAX_FOLDS:,} (got {folds!r})")
 
 
@@ -114,9 +114,15 @@ def hold_out(likelihood: Likelihood, fold: np.ndarray) -> HeldOut:
         except TrialsError as error:
             raise TrialsError(f"without fold {left_out} of the cross-validation, {error}") from None
         converged &= fitted.converged
+        # Folds with no lapse do not prove that there is none, and one could cost thousands of nats.
+        rates = [
+            min(0.5 / fitted.n_trials, f.high) if f.low_is_usual else f.low
+            for f in fitted.parameters
+        ]
+        values = np.maximum(fitted.values, rates)
         with np.errstate(divide="ignore", invalid="ignore"):
-            terms[test] = likelihood.log_likelihoods(fitted.values)[test]
-        if (predicted := likelihood.choice_probabilities(fitted.values)) is not None:
+            terms[test] = likelihood.log_likelihoods(values)[test]
+        if (predicted := likelihood.choice_probabilities(values)) is not None:
             chances = predicted if chances is None else np.where(test[:, None], predicted, chances)
     terms[np.isnan(likelihood.responses)] = np.nan
     return HeldOut(fold, terms, chances, converged)

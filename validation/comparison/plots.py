@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from leakybayes.validation import plots
 from leakybayes.validation.comparison.findings import by_person
@@ -66,9 +67,12 @@ def plot_recovery(result: xr.Dataset) -> plots.StyledFigure:
             if not np.isnan(recovered).all():
                 shown = slice(None, None, 1 + true.size // MAX_DOTS)
                 style = {"color": colour_of(position), "ms": 2.5, "alpha": 0.6, "mew": 0}
-                axes.plot(true[shown], recovered[shown], "o", label=short(model), **style)
+                axes.plot(true[shown], recovered[shown], "o", **style)
         plots.identity_line(axes)
         plots.label(axes, f"True {name}", "Recovered")
+    models = list(enumerate(result["model"].values))
+    dots = [Line2D([], [], ls="", marker="o", ms=4, color=colour_of(i)) for i, _ in models]
+    figure.legend(dots, [short(name) for _, name in models], loc="outside upper center", ncols=3)
     return figure
 
 

@@ -3,7 +3,6 @@
 import concurrent.futures
 import dataclasses
 import functools
-import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ import xarray as xr
 from leakybayes.errors import ParameterError, TrialsError
 from leakybayes.files import PathLike
 from leakybayes.model import Engine
-from leakybayes.parameters import unknown_name
+from leakybayes.parameters import is_whole, unknown_name
 from leakybayes.seeds import random_stream
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison.baseline import with_baseline
@@ -100,7 +99,7 @@ def recover(
     1.0
     """
     check_criterion(criterion, folds)
-    if not isinstance(repeats, numbers.Integral) or not 1 <= repeats <= MAX_REPEATS:
+    if not is_whole(repeats) or not 1 <= repeats <= MAX_REPEATS:
         raise ParameterError(
             f"repeats should be a whole number from 1 to {MAX_REPEATS:,} (got {repeats!r})"
         )

@@ -11,7 +11,7 @@ from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.model import Model
 from leakybayes.observers import SequenceModel
 from leakybayes.observers.timing import MagnitudeObserver
-from leakybayes.parameters import unknown_name
+from leakybayes.parameters import is_whole, unknown_name
 from leakybayes.search import choose
 from leakybayes.simulation import check_model
 from leakybayes.trials import Trials
@@ -136,7 +136,7 @@ def candidate(
     checked = FitOptions(free=names, bounds=as_dict("bounds", bounds), **options)
     check_model(model, checked.engine)
     runs = checked.simulations
-    if runs is not None and (not isinstance(runs, numbers.Integral) or runs < 2):
+    if runs is not None and (not is_whole(runs) or runs < 2):
         raise ParameterError(f"simulations should be a whole number, 2 or more (got {runs!r})")
     return Candidate(model, checked, likelihood)
 

@@ -1,7 +1,8 @@
 """The likelihood of reproduced intervals or rotations under an ideal observer."""
 
+import copy
 import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from leakybayes.search import choose
 from leakybayes.seeds import SEED_BITS
 from leakybayes.tasks.timing import Gaussian
 from leakybayes.trials import Trials
+from leakybayes.validation.fitting.estimate import estimate
 from leakybayes.validation.fitting.likelihood import FitOptions, Likelihood
 from leakybayes.validation.fitting.timing_starts import first_guess
 
@@ -86,18 +88,27 @@ class TimingLikelihood(Likelihood):
         if not self.model.scalar and not isinstance(self.model.prior, Gaussian):
             # The policy is then curved, and either noise may explain the scatter alone.
             guesses += [guess | {name: guess[name] / 5} for name in self.model.noise_names]
-        return np.array([self._scanned(each, use) for each in guesses])
+        if all(free.name in guess for free in self.parameters):
+            return np.array([[each[free.name] for free in self.parameters] for each in guesses])
+        return self._from_simpler_fit(guess.keys(), use)[None]
 
     def simulate(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         options = RunOptions(seed=int(rng.integers(2**SEED_BITS)))
         return self.model.replace(**self._named(values)).run(self.trials, options)["response"]
 
-    def _scanned(self, guess: Mapping[str, float], use: np.ndarray) -> np.ndarray:
-        """Complete a guess with the best of the `starts` of each parameter that it lacks."""
-        axes = [(guess[f.name],) if f.name in guess else f.starts for f in self.parameters]
+    def _from_simpler_fit(self, guessed: Collection[str], use: np.ndarray) -> np.ndarray:
+        """Fit with the parameters that cannot be guessed at their least, and then scan them.
+
+        So a model that contains a simpler one never fits worse than that one.
+        """
+        least = {free.name: free.low for free in self.parameters if free.name not in guessed}
+        simpler = copy.copy(self)
+        simpler.model = self.model.replace(**least)
+        simpler.parameters = tuple(free for free in self.parameters if free.name in guessed)
+        simpler._parts = self._split(simpler.model)
+        best = estimate(simpler, use, intervals="none").named()
+        axes = [(best[f.name],) if f.name in best else (f.low, *f.starts) for f in self.parameters]
         points = np.array(list(itertools.product(*axes)))
-        if len(points) == 1:
-            return points[0]
         return max(points, key=lambda point: self.log_likelihoods(point)[use].sum())
 
     def _named(self, values: np.ndarray) -> dict[str, float]:

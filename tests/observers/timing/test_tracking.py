@@ -38,4 +38,5 @@ def test_the_usual_rivals_tell_whether_the_prior_moves(rate, best):
     rivals = {name: model for name, model in usual_models(run).items() if "BLS" in name}
     found = lb.compare(rivals, run, folds=0)
     assert found.attrs["best"] == best
+    assert found.log_likelihood[0, 1] >= found.log_likelihood[0, 0] - 1e-6
     assert found.prior_rate.sel(model="TrackingBLS").item() == pytest.approx(rate, abs=0.07)

@@ -62,9 +62,17 @@ def test_a_held_out_block_is_predicted_from_the_others_alone():
     rest = lb.fit(MODELS[1], person[90:])
     p = lb.simulate(MODELS[1].replace(alpha=rest.alpha.item()), person[:90]).prediction
     q = p ** rest.exponent.item()
-    q = (1 - rest.lapse.item()) * q / q.sum("category") + rest.lapse.item() / 3
+    lapse = max(rest.lapse.item(), 0.5 / 450)
+    q = (1 - lapse) * q / q.sum("category") + lapse / 3
     assert held.choice_probability[:90].values == pytest.approx(q.values, 1e-4)
     assert held.held_out_log_likelihood.item() == pytest.approx(held.trial_log_likelihood.sum())
+
+
+def test_one_held_out_stray_is_a_lapse():
+    times = {"rt_base": 400, "rt_slope": -200, "rt_sd": 40}
+    person = simulate_responses(MODELS[1], SEARCH[:180], response="reaction_time", seed=1, **times)
+    person.loc[0, "reaction_time"] = 5000
+    assert comparison.cross_validate(MODELS[1], person, folds=2).trial_log_likelihood[0] > -20
 
 
 def test_with_few_blocks_folds_are_stretches():

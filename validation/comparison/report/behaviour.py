@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from leakybayes.seeds import random_stream
 from leakybayes.validation import plots
+from leakybayes.validation.comparison.baseline import NO_LEARNING
 from leakybayes.validation.comparison.plots import colour_of, short
 from leakybayes.validation.comparison.report.signatures import (
     MagnitudeSignatures,
@@ -112,8 +113,10 @@ def _draw(axes: Axes, panel: Panel, measured: np.ndarray, names: list[str], lege
     for model, name in enumerate(names):
         shifted = x + 0.5 * (model + 1) / len(names) if cases else x
         style = {"marker": "s", "ms": 4, "ls": ""} if cases else {"lw": 1.3}
-        label = short(name) if legend else None
+        label, limits = short(name) if legend else None, axes.dataLim.frozen()
         axes.plot(shifted, means[model + 1], color=colour_of(model), label=label, **style)
+        if name == NO_LEARNING and not cases:  # It may run off the panel, and not flatten the rest.
+            axes.dataLim.set(limits)
     label = "People" if legend else None
     axes.errorbar(x, means[0], error.filled(0), fmt="o", ms=4, color=plots.BLACK, label=label)
     if cases:

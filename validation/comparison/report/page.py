@@ -1,7 +1,6 @@
 """`fit_report`: compare, simulate, recover, and write it all up."""
 
 import json
-import numbers
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import xarray as xr
 
 from leakybayes.errors import FileFormatError, ParameterError
 from leakybayes.files import PathLike, save
+from leakybayes.parameters import is_whole
 from leakybayes.trials import Trials, TrialsLike
 from leakybayes.validation.comparison import findings
 from leakybayes.validation.comparison.baseline import NO_LEARNING, with_baseline
@@ -48,9 +48,7 @@ def fit_report(
     studies (0 for none). It lists the hashes of `files`. `options` are those of `compare`.
     ``attrs["finding"]`` is the page's opening paragraph.
     """
-    if not (
-        repeats is None or (isinstance(repeats, numbers.Integral) and 0 <= repeats <= MAX_REPEATS)
-    ):
+    if not (repeats is None or (is_whole(repeats) and 0 <= repeats <= MAX_REPEATS)):
         raise ParameterError(f"repeats should be from 0 to {MAX_REPEATS:,} (got {repeats!r})")
     folder, trials = Path(output), Trials.of(trials)
     excluded = trials.table.attrs.get("excluded")
