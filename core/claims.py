@@ -12,6 +12,7 @@ class Claim(enum.Enum):
     CORTICAL = "to fire as sparsely and irregularly as cortex"
     ROBUST = "to withstand lost cells and wrong weights"
     AVERAGES_NOISE = "to grow more accurate with more cells"
+    BEATS_LINEAR = "to come nearer to exact Bayes than any linear filter"
     LEARNS_PRIOR = "to learn its prior from a flat start"
     LEARNS_COST = "to learn a cost from reward, apart from its prior"
     KEEPS_POLICY = "to hold one converged policy"
