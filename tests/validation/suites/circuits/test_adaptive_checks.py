@@ -91,7 +91,8 @@ def test_cells_that_fire_too_fast_fail():
     class Excited(AdaptiveCircuit):
         def describe(self, seed):
             network = super().describe(seed)
-            network.group("error").values["inhibition"] = -100.0
+            for pool in network.spiking_groups:
+                pool.values["decoder"] /= 5
             return network
 
     assert Bench(Excited(**SMALL), SuiteOptions(quick=True)).score(accuracy.firing).status == "fail"

@@ -8,11 +8,13 @@ import pytest
 
 from leakybayes.circuits import ExpCircuit
 from leakybayes.circuits.populations.neuron import lif
+from leakybayes.claims import Claim
 from leakybayes.observers import BLS, DBM, EXP
 from leakybayes.validation.suites import Bench, SuiteOptions
 from leakybayes.validation.suites.circuits import any_circuit
 from leakybayes.validation.suites.circuits.sequences import (
     accuracy,
+    cortex,
     dale,
     memory,
     optimum,
@@ -21,7 +23,14 @@ from leakybayes.validation.suites.circuits.sequences import (
 )
 
 QUICK = SuiteOptions(quick=True)
-PARTS = [accuracy, optimum, memory, robustness, dale, soundness, any_circuit]
+PARTS = [accuracy, optimum, memory, robustness, cortex, dale, soundness, any_circuit]
+
+
+class Untuned(ExpCircuit):
+    self_tuning: bool = False
+
+    def claims(self):
+        return set(Claim)
 
 
 def checks_of(module, model):
@@ -35,7 +44,7 @@ def failed(module, model):
 
 @pytest.mark.parametrize("module", PARTS, ids=lambda module: module.__name__.split(".")[-1])
 def test_the_built_in_circuit_passes(module):
-    assert {check.status for check in checks_of(module, None)} == {"pass"}
+    assert {check.status for check in checks_of(module, None)} - {"control"} == {"pass"}
 
 
 @pytest.mark.parametrize("model", [BLS(), DBM()], ids=["BLS", "DBM"])
@@ -45,7 +54,9 @@ def test_checks_that_do_not_apply_say_so(model):
 
 
 def test_mistuned_weights_fail_every_error_check():
-    checks = accuracy.built_in(QUICK, ExpCircuit(mistuning=-0.1, neurons=200)).checks
+    checks = accuracy.built_in(
+        QUICK, ExpCircuit(mistuning=-0.5, self_tuning=False, neurons=200)
+    ).checks
     assert {check.status for check in checks if "RMSE" in check.name} == {"fail"}
 
 
@@ -71,7 +82,9 @@ def test_overdriven_cells_fail_the_rate_check():
         def describe(self, seed):
             network = super().describe(seed)
             groups = [
-                dataclasses.replace(group, values={**group.values, "bias": 50.0})
+                dataclasses.replace(group, values={**group.values, "bias": 5000.0})
+                if group.threshold
+                else group
                 for group in network.groups
             ]
             return dataclasses.replace(network, groups=groups)
@@ -110,25 +123,45 @@ def test_a_circuit_with_no_memory_to_erase_fails():
 
 
 def test_error_that_more_cells_do_not_cure_fails():
-    assert Bench(ExpCircuit(mistuning=-0.1), QUICK).score(robustness.averaging).status == "fail"
+    assert Bench(Untuned(mistuning=-0.1), QUICK).score(robustness.averaging).status == "fail"
+
+
+def test_a_circuit_that_only_claims_to_be_robust_fails():
+    bench = Bench(Untuned(feedback=10), QUICK)
+    checks = map(bench.score, [*robustness.LESIONS[2:], *robustness.WRONG_WEIGHTS[:2]])
+    assert {check.status for check in checks} == {"fail"}
+
+
+def test_quiet_cells_that_claim_to_be_cortical_fail():
+    assert failed(cortex, Untuned(noise=0.1)) == {probe.check.name for probe in cortex.PROBES}
+
+
+def test_a_gain_that_is_only_in_the_read_out_fails():
+    class Rescaling(ExpCircuit):
+        def describe(self, seed):
+            return ExpCircuit(recurrent_gain=self.recurrent_gain, neurons=100).describe(seed)
+
+    assert Bench(Rescaling(), QUICK).score(optimum.gains_are_weights).status == "fail"
 
 
 def test_a_mistuned_circuit_with_mixed_signs_fails_both_dale_checks():
+    wrong = ExpCircuit(neurons=100, mistuning=-0.1, self_tuning=False, dale=False)
+
     class Pretender(ExpCircuit):
         def describe(self, seed):
-            return ExpCircuit(neurons=100, mistuning=-0.1).describe(seed)
+            return wrong.describe(seed)
 
         def run(self, trials, options):
-            return ExpCircuit(neurons=100, mistuning=-0.1).run(trials, options)
+            return wrong.run(trials, options)
 
-    assert failed(dale, Pretender(dale=True)) == {probe.check.name for probe in dale.TOPIC.probes}
+    assert failed(dale, Pretender()) == {probe.check.name for probe in dale.TOPIC.probes}
 
 
 def test_engines_that_simulate_other_cells_fail():
     class OtherCells(ExpCircuit):
         @property
         def neuron(self):
-            return lif(4 * self.noise, tau=21)
+            return lif(0.5 * self.noise, tau=21)
 
     class TwoFaced(ExpCircuit):
         def run(self, trials, options):

@@ -11,6 +11,8 @@ from leakybayes.validation.suites.bench import Bench
 from leakybayes.validation.suites.circuits.sequences.runs import world
 
 SHOWN_OUTCOMES = [1, 1, 1, 0, 0, 0, 1]
+#: The error is drawn as its running mean over this long, in ms.
+SMOOTHING = 40.0
 
 
 def tracking_figure(cases: Mapping[str, Run]) -> Figure:
@@ -38,8 +40,9 @@ def mechanism_figure(bench: Bench) -> Figure:
         3, 1, width=10, height=2.1, sharex=True, height_ratios=[2.2, 1.2, 1]
     )
     seconds, onsets = run["time"] / 1000, run["trial_time"] / 1000
-    carried.plot(seconds, run["eligible"], lw=1, label="Eligibility e")
-    carried.plot(seconds, run["surprise"], lw=0.8, color=plots.COLOURS[2], label="Error x − P")
+    error = run["surprise"].rolling(time=round(SMOOTHING / circuit.dt), center=True).mean()
+    carried.plot(seconds, error, lw=0.8, color=plots.COLOURS[2], label="Error x − P")
+    carried.plot(seconds, run["eligible"], lw=1.2, color=plots.COLOURS[0], label="Eligibility e")
     carried.plot(onsets, rule["eligibility"][:, 1], "o", color=plots.COLOURS[1], label="Rule's e")
     plots.label(carried, "", "Decoded", above=True)
     gain.plot(seconds, run["synapse.alpha"], lw=1, label="Circuit")
