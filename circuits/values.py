@@ -14,7 +14,12 @@ Values = Mapping[str, Any]
 #: One ms in seconds. Times are multiplied by it, as in Brian2, so that both round alike.
 MS = 0.001
 
-_MEANS = {r"\bxi(_\w+)?\b": "(0 * second**-0.5)", r"\brandn\(\)": "0", r"\brand\(\)": "0.5"}
+# Brian2 loses track of the other names in a product with a plain 0.
+_MEANS = {
+    r"\bxi(_\w+)?\b": "(0 * second**-0.5)",
+    r"\brandn\(\)": "timestep(0*dt, dt)",
+    r"\brand\(\)": "0.5",
+}
 
 
 def names_in(*code: str | None) -> set[str]:

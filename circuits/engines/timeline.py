@@ -61,7 +61,7 @@ class Timeline:
             self._sizes |= {name: int(np.prod(shapes[name])) for name in own}
         #: The time asked for, less the time simulated, in steps.
         self.remainder = 0.0
-        #: The changes that were asked for and that no step has seen yet.
+        #: The changes that were asked for and that no step has seen yet, or only the last.
         self.unseen: dict[str, _Edges] = {}
 
     def plan(
@@ -79,7 +79,7 @@ class Timeline:
             raise ParameterError("the times in `at` should rise, and lie within the run")
 
         variables: list[str] = []
-        events = None if self.unseen else self._ordinary(inputs, stop)
+        events = None if self.unseen else self._ordinary(inputs, end, stop)
         steps, places, values = events or self._any(inputs, end, stop, variables)
         order = steps.argsort(kind="stable")
         self.remainder = end - stop
@@ -90,9 +90,9 @@ class Timeline:
         """Forget the rest of a run that ended early."""
         self.remainder, self.unseen = 0.0, {}
 
-    def _ordinary(self, inputs: Mapping[str, Any], stop: int) -> Events | None:
+    def _ordinary(self, inputs: Mapping[str, Any], end: float, stop: int) -> Events | None:
         """Return the events quickly, if they only need rounding."""
-        known, end = self._network.inputs, 0
+        known, filled = self._network.inputs, 0
         for name, given in inputs.items():
             if name not in known or type(given) is not Steps or not all(map(_is_plain, given)):
                 return None
@@ -102,14 +102,15 @@ class Timeline:
         for size, (name, given) in zip(sizes, inputs.items(), strict=True):
             if len(given.values) != size:
                 return None
-            part, end = slice(end, end + size), end + size
+            part, filled = slice(filled, filled + size), filled + size
             times[part], values[part], places[part] = *given, known.index(name)
         if not np.isfinite(table).all() or times.min(initial=0) < 0:
             return None
         times = times / self._network.dt + self.remainder
         brief = (times[1:] - times[:-1] < 1 - 10**-_DECIMALS) & (places[1:] == places[:-1])
         steps = nearest_step(times.round(_DECIMALS))
-        return None if brief.any() or stop in steps else (steps, places.astype(np.int64), values)
+        at_the_end = (times > end - 1 + 10**-_DECIMALS) & (steps <= stop)
+        return None if brief.any() or at_the_end.any() else (steps, places.astype(np.int64), values)
 
     def _any(
         self, inputs: Mapping[str, Any], end: float, stop: int, variables: list[str]
@@ -181,8 +182,13 @@ class Timeline:
         if steps.size and steps[-1] >= stop:
             edge = int(np.searchsorted(steps, stop))
             left = _Edges(times[edge:] - stop, values[edge:], brief[edge:], value_before(edge))
+        elif steps.size and times[-1] > end - 1 + 10**-_DECIMALS:
+            # The next run may cut this value short.
+            left = _Edges(times[-1:] - stop, values[-1:], brief[-1:], values[-1])
         if averaged:
             steps, levels = _means(steps, (times - steps) * brief, values, value_before(0))
+        elif earlier:
+            steps, levels = steps[times >= -0.5], values[times >= -0.5]
         size = self._sizes[name]
         return (steps.repeat(size), np.arange(levels.size) % size, levels.ravel()), left
 

@@ -8,7 +8,7 @@ from unittest import mock
 
 from leakybayes.errors import LeakyBayesError, ParameterError
 
-__all__ = ["NeuronGroup", "Synapses", "brian2", "explained"]
+__all__ = ["InTurn", "NeuronGroup", "Operation", "Synapses", "brian2", "explained"]
 
 # Setting a signal handler would also fail outside the main thread, where Dask runs its jobs.
 with (
@@ -36,7 +36,28 @@ class NeuronGroup(_SelfContained, brian2.NeuronGroup):
 
 
 class Synapses(_SelfContained, brian2.Synapses):
-    pass
+    def connect(self, *arguments: Any, **options: Any) -> None:
+        """Connect in NumPy where that is possible, since Cython would compile for each call."""
+        own = self.codeobj_class
+        if isinstance(brian2.get_device(), brian2.devices.RuntimeDevice):
+            self.codeobj_class: Any = brian2.NumpyCodeObject
+        super().connect(*arguments, **options, namespace={})
+        self.codeobj_class = own
+
+
+class Operation(brian2.NetworkOperation):
+    add_to_magic_network = False
+    __del__ = _SelfContained.__del__
+
+
+class _InTurnGenerator(brian2.NumpyCodeObject.generator_class):  # type: ignore[name-defined]
+    _use_ufunc_at_vectorisation = False
+
+
+class InTurn(brian2.NumpyCodeObject):
+    """NumPy code in which each synapse sees what those before it did, as in compiled code."""
+
+    generator_class = _InTurnGenerator
 
 
 @contextlib.contextmanager

@@ -56,14 +56,25 @@ def _cells(network: Network, group: Group, signals: Any, **options: Any) -> Any:
     # The NumPy target masks every name in a statement by refractoriness, and cannot mask a scalar.
     # So each cell gets its own view of the signals that statements read.
     cells.variables.add_array("_signal_index", size=len(cells), dtype=np.int32, constant=True)
-    read = names_in(group.each_step, *drives).intersection(network.shared_names)
+    each_step, poisson = (
+        _written_out(cells, code) for code in (group.each_step, "\n".join(drives))
+    )
+    read = names_in(each_step, poisson).intersection(network.shared_names)
     copies = {name: f"{name}_copy" for name in read}
     for name, copy in copies.items():
         cells.variables.add_reference(copy, signals, name, index="_signal_index")
     for name, code, when, order in (
-        ("each_step", group.each_step, "after_groups", options["order"]),
-        ("poisson", "\n".join(drives), "synapses", 0),
+        ("each_step", each_step, "after_groups", options["order"]),
+        ("poisson", poisson, "synapses", 0),
     ):
         if code:
             every_step(cells, renamed(code, copies), f"{group.name}__{name}", when, order)
     return cells
+
+
+def _written_out(cells: Any, code: str | None) -> str:
+    """Return statements with each subexpression replaced by what it stands for."""
+    equations, code = cells.equations, code or ""
+    while used := names_in(code) & equations.subexpr_names:
+        code = renamed(code, {name: f"({equations[name].expr.code})" for name in used})
+    return code

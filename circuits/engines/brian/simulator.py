@@ -1,13 +1,14 @@
 """Running a network in Brian2."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from leakybayes.circuits.engines.brian.groups import kind_of, unit_of
-from leakybayes.circuits.engines.brian.library import brian2, explained
+from leakybayes.circuits.engines.brian.library import InTurn, Operation, brian2, explained
 from leakybayes.circuits.engines.brian.links import queue_state
 from leakybayes.circuits.engines.brian.objects import brian_network
 from leakybayes.circuits.engines.brian.synapses import own_variables
@@ -27,6 +28,10 @@ class BrianSimulator(Simulator):
     def __init__(self, network: Network, seed: int, record: Sequence[str]) -> None:
         target = brian2.NumpyCodeObject if brian2.prefs.codegen.target == "auto" else None
         self._brian = brian_network(network, target)
+        if brian2.prefs.codegen.target in ("auto", "numpy"):
+            for link in network.projections:
+                for pathway in filter(_reads_what_it_changes, self._brian[link.name]._pathways):
+                    pathway.codeobj_class = InTurn
         self._seed = seed
         self.reseed(0)
         self._variables, shapes = _variables(network, self._brian)
@@ -39,10 +44,10 @@ class BrianSimulator(Simulator):
         super().__init__(network, shapes, units, record)
         self._before_step: Callable[[], None] = lambda: None
         self._brian.add(
-            brian2.NetworkOperation(
+            Operation(
                 lambda: self._before_step(), clock=self._brian[SIGNALS].clock, name="run__inputs"
             ),
-            brian2.NetworkOperation(
+            Operation(
                 self._after_step,
                 clock=self._brian[SIGNALS].clock,
                 when="after_end",
@@ -133,6 +138,17 @@ class BrianSimulator(Simulator):
             if "pre" in self._brian[link.name]._synaptic_updaters:
                 queue = self._brian[link.name].pre.queue
                 queue._restore_from_full_state(queue_state(self.network, link))
+
+
+def _reads_what_it_changes(pathway: Any) -> bool:
+    """Say whether statements read a cell's variable that another synapse may just have changed."""
+    variables, changed, read = pathway.synapses.variables, set(), set()
+    for line in filter(str.strip, re.split(r"[;\n]", re.sub("#.*", "", pathway.code))):
+        name, _, value, _ = brian2.parsing.statements.parse_statement(line.strip())
+        if name in variables and variables.indices[name] != "_idx":
+            changed.add(variables[name])
+        read |= brian2.codegen.translation.get_identifiers_recursively([value], variables)
+    return any(variables.get(name) in changed for name in read)
 
 
 def _variables(network: Network, brian: Any) -> tuple[dict[str, Any], dict[str, tuple[int, ...]]]:

@@ -1,10 +1,14 @@
 """The fast engine against Brian2, on networks that use every part of the description."""
 
+import os
+
 import numpy as np
 import pytest
+from scipy import sparse
 
 from leakybayes.circuits import Group, Network, Projection, Signal, Steps, pulses, start
 from leakybayes.circuits.engines.brian.library import brian2
+from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.model import Output
 
 ENGINES = ("fast", "brian2")
@@ -166,3 +170,134 @@ def test_divergence_is_noticed(engine):
     assert not simulator.diverged
     simulator.run(30)
     assert simulator.diverged
+
+
+EDGES = Group(
+    "cells",
+    2,
+    """tiny : 1
+    late : 1
+    ticks : 1
+    odd : 1
+    whole : integer
+    dv/dt = 1 / (7*ms) : 1""",
+    each_step="""tiny = small * 1e300
+    late += int(t >= 9*ms)
+    ticks += int(t % (100*ms) < dt/2) + (t/ms) // 0.9
+    odd = sign((v - v) / (v - v))
+    whole = whole * factor""",
+    threshold="v > 1",
+    reset="v = 0",
+    refractory="v < 0.5",
+    values={"small": 1e-300, "whole": [1.7, -3.9], "factor": 1},
+)
+
+
+@pytest.mark.parametrize("dt", [0.9, 0.1])
+def test_time_remainders_tiny_numbers_and_integers(dt):
+    fast, brian = (start(Network([EDGES], dt=dt), seed=0, engine=engine) for engine in ENGINES)
+    fast.run(2100 * dt)
+    brian.run(2100 * dt)
+    for name in ("late", "ticks", "odd", "whole", "tiny", "spike_count"):
+        np.testing.assert_array_equal(fast[f"cells.{name}"], brian[f"cells.{name}"], err_msg=name)
+    assert list(fast["cells.whole"]) == [1, -3]
+    assert fast["cells.tiny"][0] == pytest.approx(1)
+
+
+def test_an_integer_that_would_wrap_is_refused():
+    simulator = start(Network([EDGES]).with_values({"cells.factor": 1000}), seed=0)
+    with pytest.raises(UnsupportedError, match=r"integer cells\.whole"):
+        simulator.run(5)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("equations", "options", "named"),
+    [
+        ("spike_count : 1", {"threshold": "False"}, "spike_count"),
+        ("n : integer", {"values": {"n": 2**53 + 1}}, r"cells\.n is an integer"),
+        ("dx/dt = kick/ms : 1\nkick = randn() : 1", {}, "kick"),
+    ],
+)
+def test_both_engines_refuse_what_they_would_run_differently(engine, equations, options, named):
+    with pytest.raises(ParameterError, match=named):
+        start(Network([Group("cells", 2, equations, **options)]), seed=0, engine=engine).run(1)
+
+
+def test_brian2_runs_silenced_noise_and_subexpressions_of_signals():
+    cells = Group(
+        "cells",
+        3,
+        "dv/dt = 1/ms : 1 (unless refractory)\nz : 1\nkept = 0.5 - cue : 1",
+        each_step="v *= kept; z = z + cue*randn()",
+        threshold="v > 2",
+    )
+    simulator = start(Network([cells], inputs=["cue"]).without_noise(), seed=0, engine="brian2")
+    simulator.run(2)
+    assert list(simulator["cells.v"] + simulator["cells.z"]) == [0.75] * 3
+
+
+def random_expression(rng, depth):
+    """A smooth, bounded function of the cells' variables, a signal and time."""
+    if not depth:
+        return rng.choice(["a", "b", "bias", "pool", "near", "(t / (7*ms))", "(i / N)", "0.3"])
+    forms = [
+        *("({} + {})", "({} - {})", "({} * tanh({}))", "({} / (2 + cos({})))", "sin({})"),
+        *("exp(-({})**2)", "arctan({})", "clip({}, -0.4, {}**2)", "abs({})", "(-{})"),
+        *("log1p({}**2)", "(1 + abs({}))**sin({})", "({} * int({} > 0.37 or b < -0.21))"),
+    ]
+    return rng.choice(forms).format(*(random_expression(rng, depth - 1) for _ in range(2)))
+
+
+def random_network(seed):
+    rng = np.random.default_rng(seed)
+    sizes = {"one": int(rng.integers(1, 20)), "other": int(rng.integers(1, 20))}
+
+    def code():
+        return random_expression(rng, 2)
+
+    groups = [
+        Group(
+            name,
+            size,
+            f"""da/dt = (bias + tanh({code()}) - a) / (4*ms) : 1 (unless refractory)
+            db/dt = ({code()} / 5 - b) / (9*ms) : 1
+            near = {"link" if name == "other" else "b"} / 2 : 1""",
+            threshold="a > 1",
+            reset=f"a = sin({code()}) / 2",
+            refractory=rng.uniform(0, 3),
+            method=str(rng.choice(["euler", "rk2"])),
+            values={"bias": rng.uniform(2, 3, size), "a": rng.random(size)},
+        )
+        for name, size in sizes.items()
+    ]
+    weights = rng.normal(size=tuple(sizes.values())) / 20
+    weights = sparse.csr_array(weights * (weights > -0.02))
+    links = [
+        Projection("link", "one", "other", weights, activity=f"sin({code()})", synapse=2, delay=1),
+        Projection(
+            "back",
+            "other",
+            "one",
+            weights.T,
+            on_pre=f"b_post += w * sin({code().replace('N', 'N_pre')}); a_post -= w",
+            delay=rng.uniform(0, 3, weights.nnz),
+        ),
+    ]
+    pool = Signal("pool", "other", f"tanh({code()}) / N", synapse=3, delay=int(rng.integers(3)))
+    return Network(groups, [pool], links, dt=float(rng.choice([0.25, 0.9])))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_NETWORKS", 1))))
+def test_random_equations_and_networks(seed):
+    """Each seed compiles a new kernel, so set RANDOM_NETWORKS to try many."""
+    results = []
+    for engine in ENGINES:
+        simulator = start(random_network(seed), seed=0, engine=engine, record=["spikes", "traces"])
+        simulator.run(30)
+        results.append(recorded(simulator) | {name: simulator[name] for name in simulator.shapes})
+    fast, brian = results
+    assert fast.keys() == brian.keys()
+    assert fast.pop("neuron_group").size < fast["spike_time"].size
+    for name, values in fast.items():
+        np.testing.assert_allclose(values, brian[name], rtol=1e-9, atol=1e-11, err_msg=name)

@@ -1,5 +1,6 @@
 import ast
 import os
+import runpy
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import leakybayes as lb
 from leakybayes.circuits import ExpCircuit, Group, Network, Steps, start
+from leakybayes.circuits.engines.fast import cache
 from leakybayes.circuits.engines.fast.cache import kernel_for
 from leakybayes.circuits.engines.fast.collect import collected
 from leakybayes.errors import ParameterError, UnsupportedError
@@ -121,3 +123,29 @@ def test_cache_is_shared_by_cold_processes_and_spares_later_ones_brian2(tmp_path
     for process in cold:
         assert process.communicate()[0].split()[::2] == [expected, "True"]
     assert launch(tmp_path / "cache").communicate()[0].split() == [expected, "False", "True"]
+
+
+def test_a_cache_file_that_was_cut_short_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    network = Network([Group("cell", 1, "dx/dt = 1/ms : 1")])
+
+    def run():
+        monkeypatch.setattr(cache, "_loaded", {})
+        simulator = start(network, seed=0)
+        simulator.run(3)
+        return simulator["cell.x"].item(), kernel_for(network).advance.cache_hits
+
+    assert run() == (3, 0)
+    for pattern in ("*.py", "*.nbi", "*.nbc"):
+        for path in tmp_path.rglob(pattern):
+            path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+        assert run()[0] == 3
+    assert run() == (3, 1)
+
+
+def test_a_compiled_function_whose_cache_was_emptied_is_compiled_again(tmp_path):
+    source = tmp_path / "doubling.py"
+    source.write_text("from leakybayes.jit import jit\n@jit()\ndef double(x): return 2 * x")
+    assert runpy.run_path(str(source))["double"](2) == 4
+    assert [path.write_bytes(b"") for path in tmp_path.rglob("*.nbi")] == [0]
+    assert runpy.run_path(str(source))["double"](2) == 4
