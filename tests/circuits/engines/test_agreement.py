@@ -184,7 +184,7 @@ EDGES = Group(
     each_step="""tiny = small * 1e300
     late += int(t >= 9*ms)
     ticks += int(t % (100*ms) < dt/2) + (t/ms) // 0.9
-    odd = sign((v - v) / (v - v))
+    odd = sign(sqrt(-1 - v))
     whole = whole * factor""",
     threshold="v > 1",
     reset="v = 0",
@@ -244,7 +244,7 @@ def random_expression(rng, depth):
     forms = [
         *("({} + {})", "({} - {})", "({} * tanh({}))", "({} / (2 + cos({})))", "sin({})"),
         *("exp(-({})**2)", "arctan({})", "clip({}, -0.4, {}**2)", "abs({})", "(-{})"),
-        *("log1p({}**2)", "(1 + abs({}))**sin({})", "({} * int({} > 0.37 or b < -0.21))"),
+        *("log1p({}**2)", "(1 + abs({}))**sin({})", "({} * int({} > 0.37))"),
     ]
     return rng.choice(forms).format(*(random_expression(rng, depth - 1) for _ in range(2)))
 
