@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leakybayes.circuits.engines import start
+from leakybayes.circuits.engines import Simulator, start
 from leakybayes.circuits.network import Network
 from leakybayes.circuits.populations.neuron import Neuron
 from leakybayes.errors import ParameterError
@@ -60,17 +60,42 @@ def response_of(neuron: Neuron, dt: float, rough: bool = False) -> Response:
     A `rough` curve is right to a few percent, and takes a twentieth of the time.
     """
     levels, repeats, settle, duration = _ROUGH if rough else _FINE
+    simulator, end = _counting(neuron, dt, levels, repeats), settle + duration
+    tallies = _tallies(simulator, [settle, end])
+    counts, seconds = (tallies[1] - tallies[0]).reshape(-1, repeats), duration / 1000
+    return Response(levels, counts.mean(axis=1) / seconds, counts.var(axis=1) / seconds)
+
+
+@functools.lru_cache(maxsize=256)
+def released_response(neuron: Neuron, dt: float, window: float, inhibition: float) -> Response:
+    """Measure the cell in the `window` ms after an inhibitory current is lifted.
+
+    Windows a little shorter and longer are pooled, so that the rounding of a count is noise.
+    """
+    levels, repeats, settle, _ = _FINE
+    simulator = _counting(neuron, dt, levels, repeats)
+    simulator["cells.bias"] = levels.repeat(repeats) - inhibition
+    before = _tallies(simulator, [settle / 2])
+    simulator["cells.bias"] = levels.repeat(repeats)
+    ends = np.unique(np.rint(window * np.linspace(0.9, 1.1, 21) / dt)) * dt
+    rates = (1000 * (_tallies(simulator, ends.tolist()) - before).T / ends).reshape(len(levels), -1)
+    return Response(levels, rates.mean(axis=1), rates.var(axis=1) * window / 1000)
+
+
+def _counting(neuron: Neuron, dt: float, levels: np.ndarray, repeats: int) -> Simulator:
     counting = dataclasses.replace(
         neuron, equations=f"{neuron.equations}\ntally : 1", reset=f"{neuron.reset}\ntally += 1"
     )
     currents = levels.repeat(repeats)
     phases = np.resize(np.linspace(0, 1, repeats, endpoint=False), currents.size)
     cells = counting.group("cells", currents.size, "bias", {"bias": currents, "v": phases})
-    simulator = start(Network([cells], dt=dt), seed=0)
-    end = settle + duration
-    tallies = simulator.run(end, read=["cells.tally"], at=[settle, end])["cells.tally"]
+    return start(Network([cells], dt=dt), seed=0)
+
+
+def _tallies(simulator: Simulator, times: list[float]) -> np.ndarray:
+    """Run on, and return each cell's spikes so far at these times from now."""
+    tallies = simulator.run(times[-1], read=["cells.tally"], at=times)["cells.tally"]
     if simulator.diverged:
+        dt = simulator.network.dt
         raise ParameterError(f"the neuron's equations diverge under a steady current at dt={dt}")
-    counts = (tallies[1] - tallies[0]).reshape(-1, repeats)
-    seconds = duration / 1000
-    return Response(levels, counts.mean(axis=1) / seconds, counts.var(axis=1) / seconds)
+    return tallies
