@@ -1,5 +1,6 @@
 """The numbers, times and pieces of code that a description of a network holds."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -73,6 +74,8 @@ def nearest_step(steps: Any) -> Any:
 
 def check_numbers(owner: str, name: str, value: Any, shape: tuple[int, ...]) -> None:
     """Refuse anything but one number, or numbers of this shape."""
+    if isinstance(value, float | int) and not math.isnan(value):
+        return
     array = np.asarray(value)
     if array.shape not in ((), shape) or array.dtype.kind not in "biuf":
         raise ParameterError(f"{owner}: {name} should be a number or numbers of shape {shape}")

@@ -4,6 +4,7 @@ A run ends at the step nearest to the sum of all durations so far. An input chan
 step, unless that could lose a value: one that lasts less than a step enters its step's mean.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -58,7 +59,7 @@ class Timeline:
         self._sizes = dict.fromkeys(network.inputs, 1)
         for group in network.groups:
             own = (name for name in shapes if name.startswith(f"{group.name}."))
-            self._sizes |= {name: int(np.prod(shapes[name])) for name in own}
+            self._sizes |= {name: math.prod(shapes[name]) for name in own}
         #: The time asked for, less the time simulated, in steps.
         self.remainder = 0.0
         #: The changes that were asked for and that no step has seen yet, or only the last.
