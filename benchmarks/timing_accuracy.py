@@ -1,10 +1,13 @@
-"""The figures in docs/timing-circuits.md: the report's measures, at length and at default settings.
+"""The figures in docs/timing-circuits.md: the report's measures, at length and at three noises.
 
-Run ``python -m benchmarks.timing_accuracy`` (about six minutes), or name some of the tables.
+Run ``python -m benchmarks.timing_accuracy`` (about fifteen minutes), or name some of the tables.
+Spiking circuits run at dt = 2 ms and rate circuits at 5 ms. No constant was tuned on these seeds.
 """
 
 import itertools
 import sys
+import typing
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,15 +16,17 @@ from numpy.typing import ArrayLike
 
 import leakybayes as lb
 from leakybayes.circuits import EggerCircuit, PolicyCircuit, TimingCircuit
+from leakybayes.circuits.timing.stage import SpikingStage
 from leakybayes.model import Model
-from leakybayes.observers import BLS, design_metamer
+from leakybayes.observers import BLS
 from leakybayes.tasks import Mixture, ReadySetGo, Uniform
-from leakybayes.validation.suites import SuiteOptions
-from leakybayes.validation.suites.circuits.timing import learning, scalar, switch
-from leakybayes.validation.suites.circuits.timing.candidates import Candidate
+from leakybayes.validation.suites import Bench, SuiteOptions
+from leakybayes.validation.suites.circuits.timing import monkey, scalar, switch
 from leakybayes.validation.switch import by_switch
 
-LEVELS = ("rate", "spiking")
+SEEDS = (11, 12, 13)
+LEVELS = {"spiking": 2, "rate": 5}
+NOISES = [(0.16, 0.1), (0.08, 0.05), (0.25, 0.15)]
 PAPER = ReadySetGo()
 PRIORS = {
     "Gaussian": PAPER.prior,
@@ -29,95 +34,145 @@ PRIORS = {
     "skewed": Mixture([0.5, 0.3, 0.15, 0.05], [550, 700, 900, 1200], [60, 100, 150, 200]),
     "bimodal": Mixture([1, 1], [600, 1100], [60, 60]),
 }
-NOISES = [(0.16, 0.1), *itertools.product((0.08, 0.25), (0.05, 0.15))]
 Rows = Iterator[dict[str, object]]
 
 
 def slopes() -> Rows:
-    for level in LEVELS:
-        spreads = scalar.measure(_candidate(TimingCircuit(level=level)), scalar.DESIGN, 30)
-        stages = {stage: _mean(scalar.slopes(rows), 3) for stage, rows in spreads.groupby("stage")}
-        yield {"level": level} | stages
-
-
-def noise() -> Rows:
-    for level, (wm, wp) in itertools.product(LEVELS, NOISES):
-        model = TimingCircuit(level=level, wm=wm, wp=wp, prior=PAPER.prior)
-        answers = _candidate(model).run(PAPER.sample(10_000, seed=1), "noise")
-        fitted = lb.fit(BLS(prior=PAPER.prior), answers)
-        ratios = {
-            "CV/wm": (answers["measurement"] / answers["stimulus"]).std() / wm,
-            "CV/wp": (answers["response"] / answers["estimate"]).std() / wp,
-            "fitted/wm": fitted["wm"].item() / wm,
-            "fitted/wp": fitted["wp"].item() / wp,
-        }
-        yield {"level": level, "wm": wm, "wp": wp} | {k: round(v, 3) for k, v in ratios.items()}
+    """Slopes of log SD on log mean between 400 and 1,600 ms, and CVs over those asked for."""
+    trials = pd.DataFrame({"stimulus": np.repeat([400.0, 1600.0], [900, 600])})
+    for case, circuit in _cases():
+        found = []
+        for seed in SEEDS:
+            run = _run(circuit.replace(prior_rate=0, cost_rate=0), trials, seed)
+            relative = run["response"] / run["estimate"]
+            run["production"] = relative * run.groupby("stimulus")["estimate"].transform("mean")
+            ends = run.groupby("stimulus")[["measurement", "production", "response"]]
+            rises = [np.log(each).diff().iloc[-1] for each in (ends.std(), ends.mean())]
+            cv = (ends.std() / ends.mean()).mean()
+            ratios = {"CV/wm": cv.iloc[0] / circuit.wm, "CV/wp": cv.iloc[1] / circuit.wp}
+            found.append((rises[0] / rises[1]).to_dict() | ratios)
+        yield case | _means(found, 2)
 
 
 def policies() -> Rows:
-    for level, (name, prior) in itertools.product(LEVELS, PRIORS.items()):
-        circuit = _candidate(TimingCircuit(level=level))
-        repeats = 12 if level == "rate" else 6
-        learned = learning.learn(circuit, ReadySetGo(prior), learning.LATE_TRIALS[1], repeats)
-        settled = learned.between(learning.SETTLED)
-        observer = lb.simulate(
-            BLS(prior=prior, wm=0.16), ReadySetGo(prior).sample(10**6, seed=1), seed=1
-        )
-        ideal, own = (
-            ((run["estimate"] - run["stimulus"]) ** 2).mean() for run in (observer, settled)
-        )
-        yield {
-            "level": level,
-            "prior": name,
-            "500": _mean(learned.policy_error(learning.EARLY_TRIALS)),
-            "5,000": _mean(learned.policy_error(learning.LATE_TRIALS)),
-            "efficiency": round(learned.efficiency().mean(), 3),
-            "against its own measurements": round(float(ideal / own), 3),
-        }
+    """RMS distance (ms) from estimate to ideal estimate, from a flat start, with rewards."""
+    for (level, dt), (name, prior) in itertools.product(LEVELS.items(), PRIORS.items()):
+        found = []
+        for seed in SEEDS:
+            trials = ReadySetGo(prior).sample(2500, seed=seed)
+            run = _run(TimingCircuit(level=level, dt=dt), trials, seed)
+            errors = run["estimate"] - BLS(prior, wm=0.16).policy(run["measurement"].to_numpy())
+            found.append({"500–600": _rms(errors[500:600]), "2,000–2,500": _rms(errors[2000:])})
+        worst = max(each["2,000–2,500"] for each in found)
+        yield {"level": level, "prior": name} | _means(found, 0) | {"worst seed": round(worst, 1)}
 
 
 def cost() -> Rows:
-    for level in LEVELS:
-        shares = learning.shift_learned(_candidate(TimingCircuit(level=level)), 40)
-        yield {"level": level, "down": _mean(150 * shares[::2]), "up": _mean(150 * shares[1::2])}
+    """How far responses have moved (ms) in trials 550–600, from a circuit's with cost_rate=0."""
+    tenfold = {"reward_peak": 1000, "reward_curvature": 1e-3}
+    for case, naive in _cases():
+        circuit, found = naive.replace(prior=PAPER.prior), []
+        for seed in SEEDS:
+            trials = PAPER.sample(600, seed=seed).assign(reward_peak=100, reward_curvature=1e-4)
+            still = _run(circuit.replace(cost_rate=0), trials, seed)["response"]
+            moved = {}
+            for shift, scale in itertools.product((-150, 150), ({}, tenfold)):
+                run = _run(circuit, trials.assign(cost_shift=shift, **scale), seed)
+                moved[f"{shift:+}" + " ×10" * bool(scale)] = (run["response"] - still)[550:].mean()
+            found.append(moved)
+        worst = (pd.DataFrame(found).abs() - 150).abs().max(axis=None)
+        yield case | _means(found, 0) | {"worst run is off by": round(worst)}
+
+
+def cortex() -> Rows:
+    """The signatures of `monkey.MONKEY`, from 200 trials under each prior."""
+    for case, circuit in _cases(["spiking"]):
+        cells = [monkey.population(_bench(circuit, seed), 0, 200) for seed in SEEDS]
+        locked = [{"locked": each.locked_to_set().signatures()["speed slope"]} for each in cells]
+        yield case | _means([each.signatures() for each in cells], 2) | _means(locked, 2)
+
+
+def lesions() -> Rows:
+    """After losing 20% of a stage: responses over intact ones, at once and 500 trials on."""
+    for (case, naive), stage in itertools.product(
+        _cases(["spiking"]), typing.get_args(SpikingStage)
+    ):
+        circuit, found = naive.replace(prior=PAPER.prior, deadline=3000), []
+        for seed in SEEDS:
+            trials = PAPER.sample(600 if naive.wm == NOISES[0][0] else 50, seed=seed)
+            intact = _run(circuit, trials[:50], seed)["response"]
+            run = _run(circuit.replace(lesion=0.2, stage=stage, prior_rate=0.003), trials, seed)
+            errors = run["response"] - run["stimulus"]
+            found.append(
+                {
+                    "ratio": (run["response"][:50] / intact).mean(),
+                    "missed": run["missed"].mean(),
+                    "error at first": errors[:50].mean(),
+                    "error later": errors[500:].mean(),
+                    "slope later": run[500:][["response", "stimulus"]].cov().iloc[0, 1]
+                    / run["stimulus"][500:].var(),
+                }
+            )
+        yield case | {"stage": stage} | _means(found, 2)
 
 
 def switches() -> Rows:
-    design = design_metamer(BLS(wm=0.16, wp=0.1), -150)
+    """Estimate less ideal estimate (ms) after a switch, over three subjects' twelve switches."""
     edges = [0, 25, 50, 100, 200, 300, 450, 590]
-    cases = {
-        "two-process": (TimingCircuit(), []),
-        "single policy, from the ideal": (PolicyCircuit(prior=PAPER.prior), []),
-        "single policy, trained on both": (PolicyCircuit(), [design.metamer, design.original]),
-        "single policy, trained on the original": (PolicyCircuit(), [design.original] * 2),
-        "single policy, untrained": (PolicyCircuit(), []),
-    }
-    for level, (name, (model, practice)) in itertools.product(LEVELS, cases.items()):
-        if level == "rate" or model.prior or isinstance(model, TimingCircuit):
-            scores = switch.take_part(_candidate(model.replace(level=level)), design, 4, practice)
-            yield {"level": level, "circuit": name} | {
-                f"{first}–{stop}": _mean(by_switch(scores, "policy_deviation", first, stop), 0)
-                for first, stop in itertools.pairwise(edges)
-            }
+    single = [
+        ({"level": f"{level}, one policy"}, PolicyCircuit(level=level, dt=dt, prior=PAPER.prior))
+        for level, dt in LEVELS.items()
+    ]
+    untrained = ({"level": "rate, one untrained policy"}, PolicyCircuit(level="rate", dt=5))
+    for case, circuit in [*_cases(), *single, untrained]:
+        bench = _bench(circuit, SEEDS[0])
+        scores = switch.take_part(bench, switch.metamer_for(bench), len(SEEDS))
+        yield case | {
+            f"{first}–{stop}": _mean(by_switch(scores, "policy_deviation", first, stop), 0)
+            for first, stop in itertools.pairwise(edges)
+        }
 
 
 def egger() -> Rows:
-    design = dict.fromkeys(scalar.BASELINE_DESIGN, 1000)
-    spread = scalar.measure(_candidate(EggerCircuit()), design, 30).loc["response"]
+    """The Egger circuit's mean response and SD (ms), from 30,000 trials at each interval."""
+    bench, design = _bench(EggerCircuit(), SEEDS[0]), dict.fromkeys(scalar.BASELINE["design"], 1000)
+    spread = scalar.spreads(bench, design=design, repeats=30).loc["response"]
+    slope = _mean(scalar.slope.measure(bench, design=design, repeats=30), 2)
     for name, values in spread.groupby("stimulus").mean().round(1).items():
-        yield {"": name} | values.to_dict() | {"slope": _mean(scalar.slopes(spread), 2)}
+        yield {"": name} | values.to_dict() | {"slope": slope}
 
 
-def _candidate(model: Model) -> Candidate:
-    return Candidate("", model, SuiteOptions())
+def _cases(levels: typing.Iterable[str] = LEVELS) -> Iterator[tuple[dict, TimingCircuit]]:
+    for level, (wm, wp) in itertools.product(levels, NOISES):
+        case = {"level": level, "wm": wm, "wp": wp}
+        yield case, TimingCircuit(**case, dt=LEVELS[level])
 
 
-def _mean(values: ArrayLike, digits: int = 1) -> str:
+def _run(model: Model, trials: pd.DataFrame, seed: int) -> pd.DataFrame:
+    run = lb.simulate(model, trials, seed=seed, progress=False)
+    return run[["stimulus", "measurement", "estimate", "response", "missed"]].to_dataframe()
+
+
+def _bench(model: Model, seed: int) -> Bench:
+    return Bench(model, SuiteOptions(seed=seed))
+
+
+def _rms(values: pd.Series) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _mean(values: ArrayLike, digits: int) -> str:
     """Give the mean and its standard error."""
-    return f"{np.mean(values):.{digits}f} ± {pd.Series(values).sem():.{digits}f}"
+    return f"{pd.Series(values).mean():.{digits}f} ± {pd.Series(values).sem():.{digits}f}"
+
+
+def _means(seeds: list[dict], digits: int) -> dict[str, str]:
+    return {str(name): _mean(values, digits) for name, values in pd.DataFrame(seeds).items()}
 
 
 if __name__ == "__main__":
-    for table in (slopes, noise, policies, cost, switches, egger):
+    warnings.simplefilter("ignore", RuntimeWarning)  # Some columns of `lesions` are left empty.
+    for table in (slopes, policies, cost, cortex, lesions, switches, egger):
         if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            print(f"\n{table.__name__}\n{pd.DataFrame(table()).to_string(index=False)}", flush=True)
+            rows = pd.DataFrame(table()).to_string(index=False)
+            print(f"\n{table.__name__}: {table.__doc__}\n{rows}", flush=True)

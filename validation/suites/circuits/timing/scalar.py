@@ -75,12 +75,13 @@ def slope(bench: Bench, source: str = "response", **design: Any) -> list[float]:
 
 @probe("CV over its Weber fraction", near(1, 0.1), HAS_IDEAL, over="repeats")
 def realised_noise(bench: Bench, source: str) -> pd.Series:
-    """The noise is as large as the model says."""
+    """At the shortest and longest interval, the noise is as large as the model says."""
     spread, noises = (
         spreads(bench).loc[source],
         dict(zip(SOURCES, bench.model.exact().noises, strict=True)),
     )
-    return (spread["sd"] / spread["mean"]).groupby("repeat").mean() / noises[source].size
+    cvs = (spread["sd"] / spread["mean"]).groupby("repeat")
+    return (cvs.first() + cvs.last()) / 2 / noises[source].size
 
 
 def design_for(bench: Bench) -> dict[float, int]:
