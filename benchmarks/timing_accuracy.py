@@ -123,10 +123,13 @@ def switches() -> Rows:
         ({"level": f"{level}, one policy"}, PolicyCircuit(level=level, dt=dt, prior=PAPER.prior))
         for level, dt in LEVELS.items()
     ]
-    untrained = ({"level": "rate, one untrained policy"}, PolicyCircuit(level="rate", dt=5))
-    for case, circuit in [*_cases(), *single, untrained]:
-        bench = _bench(circuit, SEEDS[0])
-        scores = switch.take_part(bench, switch.metamer_for(bench), len(SEEDS))
+    naive = PolicyCircuit(level="rate", dt=5)
+    pair = switch.metamer_for(_bench(naive, SEEDS[0]))
+    practice = {"untrained": [], "trained on both": [pair.metamer, pair.original]}
+    single += [({"level": name}, naive) for name in practice]
+    for case, circuit in [*_cases(), *single]:
+        bench, earlier = _bench(circuit, SEEDS[0]), practice.get(case["level"], [])
+        scores = switch.take_part(bench, switch.metamer_for(bench), len(SEEDS), earlier)
         yield case | {
             f"{first}–{stop}": _mean(by_switch(scores, "policy_deviation", first, stop), 0)
             for first, stop in itertools.pairwise(edges)

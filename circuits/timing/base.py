@@ -10,7 +10,7 @@ import pydantic
 
 from leakybayes.circuits.manipulations import Manipulable
 from leakybayes.circuits.network import Network
-from leakybayes.circuits.timing.course import INPUTS, MAX_GAP, Course
+from leakybayes.circuits.timing.course import INPUTS, MAX_GAP, Course, onset_gaps
 from leakybayes.circuits.timing.critic import critic
 from leakybayes.circuits.timing.estimating import Layer, preferred_intervals, rate_units
 from leakybayes.circuits.timing.exploring import explorers, rate_explorer
@@ -56,7 +56,7 @@ class ScalarCircuit(Manipulable):
     level: Literal["spiking", "rate"] = parameter(
         "spiking", "Spiking cells from Ready to Go, or their quick counterpart in rate units"
     )
-    prior: Prior | None = parameter(None, "The prior it starts from; none if left out", unit="ms")
+    prior: Prior | None = parameter(None, "The prior it starts from; flat if left out", unit="ms")
     interval_range: tuple[float, float] = parameter(
         (100.0, 2500.0), "The shortest and longest interval it takes", unit="ms"
     )
@@ -76,12 +76,19 @@ class ScalarCircuit(Manipulable):
         le=MAX_GAP,
         fit=False,
     )
-    carry_over: bool = parameter(False, "Keep what was learned from session to session")
+    carry_over: bool = parameter(
+        False, "Restart only at a new subject, and not at each session and block"
+    )
     stage: SpikingStage | None = parameter(
         None, "The stage that lesion, mistuning, jitter, delay and silence reach; all if left out"
     )
     dt: float = parameter(
-        1.0, "Time step; at most 2 if spiking", unit="ms", ge=0.05, le=5, fit=False
+        1.0,
+        "Time step, to which stimuli and responses are rounded; at most 2 if spiking",
+        unit="ms",
+        ge=0.05,
+        le=5,
+        fit=False,
     )
 
     #: For each output in ms beyond the usual ones, the variable that is read at Go.
@@ -105,7 +112,7 @@ class ScalarCircuit(Manipulable):
             raise ValueError(
                 f"dt should be at most {LONGEST_SPIKING_STEP:g} ms for LIF cells (got {self.dt})"
             )
-        if self.level == "spiking" and self._course.pause < LEAST_PAUSE:
+        if self.level == "spiking" and self._pause < LEAST_PAUSE:
             raise ValueError(
                 f"pause should be at least {LEAST_PAUSE:g} ms, for the spiking cells to switch off "
                 f"(got {self.pause})"
@@ -204,44 +211,34 @@ class ScalarCircuit(Manipulable):
             "stimulus",
             f"an interval within the circuit's interval_range, {shortest:g} to {longest:g} ms",
         )
-        course, pay, damage = self._course, payoffs(trials), self.damage(options.seed)
-        gaps = course.gaps(trials)
+        deadline, gaps = self.deadline or 2 * longest, onset_gaps(trials)
+        course = Course(intervals, gaps, payoffs(trials), self._pause, deadline, self.silence)
         bounds = trials.bounds_of(["subject"]) if self.carry_over else trials.bounds
-        simulator = self.start(options)
-        spans = np.maximum(2 * intervals + course.pause, gaps)
+        simulator, damage = self.start(options), self.damage(options.seed)
+        spans = np.maximum(2 * intervals + self._pause, gaps)
         simulator.recording.check_room(round(spans.sum() / self.dt))
         variables = ["activity", "estimate", *self.readouts.values()]
-        cells = simulator.network.spiking_groups
-        table, weights, spikes, late = np.empty((len(trials), 4 + len(variables))), [], 0.0, 0
+        cells, table, weights, spikes = simulator.network.spiking_groups, [], [], 0.0
         for first, stop in pairwise(bounds):
             simulator.restart()
-            due, reward = 0.0, np.nan
+            playing = course.play(simulator, range(first, stop))
             for row in range(first, stop):
                 if row == max(first, self.damage_at):
                     damage.strike(simulator)
-                # Each trial has its own noise, so an earlier Go leaves the later trials' as it was.
-                simulator.reseed(row)
-                events = course.play(simulator, due := due + gaps[row], intervals[row], reward)
-                late += bool(gaps[row]) and events.ready > due + self.dt
-                due = due if gaps[row] else events.ready
-                response = events.go - events.set
-                reward = response if np.isnan(response) else float(pay.reward(response, row))
-                table[row] = [*events, reward, *(float(simulator[name]) for name in variables)]
+                table.append([*next(playing), *(float(simulator[name]) for name in variables)])
                 options.advance(1)
             weights.append(simulator[f"{self.layer_names[self.level]}.w"])
             spikes += sum(float(simulator[f"{group.name}.spike_count"]) for group in cells)
 
-        output = self._output(table, np.array(weights))
-        if "onset" in trials:
-            output.attrs["late_onsets"] = int(late)
+        output = self._output(np.array(table), np.array(weights))
         if cells:
             size = sum(group.size for group in cells)
             output.attrs["mean_rate"] = 1000 * spikes / size / simulator.time
-        return self.finish(simulator, output, table[:, 0].copy())
+        return self.finish(simulator, output, output["event_time"][:, 0].copy())
 
     def _output(self, table: np.ndarray, weights: np.ndarray) -> Output:
-        ready, set_times, go, rewards, activity, estimates, *others = table.T.copy()
-        output = Output(attrs={"missed": int(np.isnan(go).sum())})
+        ready, set_times, go, rewards, late, activity, estimates, *others = table.T.copy()
+        output = Output(attrs={"missed": int(np.isnan(go).sum()), "late_onsets": int(late.sum())})
         output.add("measurement", self.time_code.decode(activity), unit="ms")
         output.add("estimate", estimates, unit="ms").add("response", go - set_times, unit="ms")
         output.add("missed", np.isnan(go)).add("reward", np.nan_to_num(rewards))
@@ -258,10 +255,8 @@ class ScalarCircuit(Manipulable):
         return preferred_intervals(self.interval_range)
 
     @property
-    def _course(self) -> Course:
-        usual = USUAL_PAUSE if self.level == "spiking" else 0.0
-        pause = usual if self.pause is None else self.pause
-        return Course(pause, self.deadline or 2 * self.interval_range[1], self.silence, self.dt)
+    def _pause(self) -> float:
+        return USUAL_PAUSE * (self.level == "spiking") if self.pause is None else self.pause
 
     def _measurement(self) -> tuple[Stage, TimeCode]:
         stage = latches if self.level == "spiking" else pools

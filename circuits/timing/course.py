@@ -1,6 +1,7 @@
 """The course of a trial: a pause, Ready, Set, the wait for Go, and one step of reward."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from leakybayes.circuits.engines import Simulator
 from leakybayes.circuits.inputs import Steps, pulses
 from leakybayes.circuits.manipulations import SILENCE
+from leakybayes.tasks.timing import Payoffs
 from leakybayes.trials import Trials
 
 INPUTS = ("resting", "ready_cue", "set_cue", "feedback", "reward")
@@ -20,55 +22,77 @@ SILENCE_AFTER = 20.0
 _PULSE = np.array([1.0, 0.0])
 
 
-class Events(NamedTuple):
-    """When a trial's Ready, Set and Go came, in ms. Go is NaN if it did not."""
+class Played(NamedTuple):
+    """When a trial's Ready, Set and Go came (ms), and what it earned: NaN if there was no Go."""
 
     ready: float
     set: float
     go: float
+    reward: float
+    #: Whether Ready had to wait beyond its onset.
+    late: bool
+
+
+def onset_gaps(trials: Trials) -> np.ndarray:
+    """Return the time (ms) from each trial's `onset` back to the last one's; 0 if none."""
+    if "onset" not in trials:
+        return np.zeros(len(trials))
+    gaps, starts = np.diff(trials.onsets, prepend=0.0), trials.bounds[:-1]
+    fits = (gaps > np.roll(trials.numbers("stimulus"), 1)) & (gaps <= MAX_GAP)
+    fits[starts], gaps[starts] = True, 0
+    trials.require(fits, "onset", "a time after the last trial's Set, and within an hour of it")
+    return gaps
 
 
 @dataclass(frozen=True)
 class Course:
-    """The times (ms) that are the same in every trial."""
+    """The trials as a network meets them. Times are in ms."""
 
+    intervals: np.ndarray
+    gaps: np.ndarray
+    pay: Payoffs
     pause: float
     deadline: float
     silence: float
-    dt: float
 
-    def gaps(self, trials: Trials) -> np.ndarray:
-        """Return the time from each trial's `onset` back to the last one's, or 0 if none."""
-        if "onset" not in trials:
-            return np.zeros(len(trials))
-        gaps = np.diff(trials.onsets, prepend=0.0)
-        fits = (gaps > np.roll(trials.numbers("stimulus"), 1)) & (gaps <= MAX_GAP)
-        fits[trials.bounds[:-1]], gaps[trials.bounds[:-1]] = True, 0
-        trials.require(fits, "onset", "a time after the last trial's Set, and within an hour of it")
-        return gaps
+    def play(self, simulator: Simulator, rows: range) -> Iterator[Played]:
+        """Run these rows in turn, and stop at each Go.
 
-    def play(self, simulator: Simulator, due: float, interval: float, reward: float) -> Events:
-        """Run one trial, whose Ready comes at the time `due`, or when the pause is over if later.
-
-        Its first step delivers the last trial's `reward`, unless that is NaN. The input `resting`
-        lasts until Ready, as a blank screen would, and shunts all that held the last trial.
+        Ready comes at its onset, or else when the pause is over.
         """
-        began, dt = simulator.time, self.dt
-        ready = dt * max(round(max(self.pause, due - began) / dt), 1)
-        set_time = ready + dt * round(interval / dt)
-        step = np.array([0, dt])
-        inputs = {
-            "resting": Steps(np.array([0, ready]), _PULSE),
-            "ready_cue": Steps(step + ready, _PULSE),
-            "set_cue": Steps(step + set_time, _PULSE),
-        }
-        if not math.isnan(reward):
-            inputs |= {"feedback": Steps(step, _PULSE), "reward": Steps(step, reward * _PULSE)}
-        simulator.run(set_time + dt, inputs)
+        dt, due, reward = simulator.network.dt, 0.0, math.nan
+        for row in rows:
+            # Each trial has its own noise, so an earlier Go leaves the later trials' as it was.
+            simulator.reseed(row)
+            began, due = simulator.time, due + self.gaps[row]
+            wait = dt * max(round(max(self.pause, due - began) / dt), 1)
+            set_time = wait + dt * round(self.intervals[row] / dt)
+            simulator.run(set_time + dt, _cues(wait, set_time, reward, dt))
+            go = self._await_go(simulator)
+            reward = go if math.isnan(go) else float(self.pay.reward(go - began - set_time, row))
+            due = due if self.gaps[row] else began + wait
+            yield Played(began + wait, began + set_time, go, reward, began + wait > due + dt)
+
+    def _await_go(self, simulator: Simulator) -> float:
+        """Return the time of the spike that is Go, which is the start of the last step."""
         hush = {SILENCE: pulses(SILENCE_AFTER, self.silence)} if self.silence else {}
         simulator.run(self.deadline, hush, until_response=True)
         if hush:
             simulator[SILENCE] = 0
-        # Go has the time of its spike, which is the start of the last step.
-        go = simulator.time - dt if simulator["go"] > 0 else np.nan
-        return Events(began + ready, began + set_time, go)
+        return simulator.time - simulator.network.dt if simulator["go"] > 0 else math.nan
+
+
+def _cues(ready: float, set_time: float, reward: float, dt: float) -> dict[str, Steps]:
+    """Return the inputs up to Set. The first step brings the last trial's reward, if it has one.
+
+    `resting` lasts until Ready, as a blank screen would, and shunts all that held the last trial.
+    """
+    step = np.array([0, dt])
+    cues = {
+        "resting": Steps(np.array([0, ready]), _PULSE),
+        "ready_cue": Steps(step + ready, _PULSE),
+        "set_cue": Steps(step + set_time, _PULSE),
+    }
+    if not math.isnan(reward):
+        cues |= {"feedback": Steps(step, _PULSE), "reward": Steps(step, reward * _PULSE)}
+    return cues

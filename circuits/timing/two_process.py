@@ -34,7 +34,8 @@ class TimingCircuit(ScalarCircuit):
 
     prior_rate: float | None = parameter(
         None,
-        f"Learning rate of the prior once settled; {DEFAULT_PRIOR_RATE}, or 0 with a given prior",
+        f"Learning rate of the prior, to which it falls from {FIRST_RATE} at a flat start; if left "
+        f"out, {DEFAULT_PRIOR_RATE}, or 0 with a given prior",
         unit="1/trial",
         ge=0,
         le=0.5,

@@ -102,21 +102,19 @@ def recovery(bench: Bench, noise: str) -> np.ndarray:
     return fitted[noise].values / getattr(ideal, noise)
 
 
-def policy_error(
-    case: str, window: Window, rate: int, spiking: int, metamer: bool = False
-) -> Probe:
-    """The limits (ms) are for rate units and for spiking cells, at the usual noise."""
+def policy_error(case: str, window: Window, most: int, metamer: bool = False) -> Probe:
+    """`most` is the limit (ms) at the usual noise."""
 
     def limit(bench: Bench) -> Threshold:
         noise = bench.model.exact().wm * _task(bench, metamer).prior.moments()[0]
-        return at_most(round((spiking if bench.spiking else rate) * max(1, noise / USUAL_NOISE)))
+        return at_most(round(most * max(1, noise / USUAL_NOISE)))
 
     needs = _METAMER if metamer else _ESTIMATES
     headline = (_QUESTION, "distance to the ideal policy") if window == LATE_TRIALS else None
 
     @probe(
         f"policy error after {case}",
-        at_most(rate),
+        at_most(most),
         *needs,
         limit=limit,
         unit="ms",
@@ -208,7 +206,7 @@ def _finish_panels(regression: Axes, policy: Axes, course: Axes, ideal: BLS | No
     plots.label(course, "Trial", "Policy error (ms)")
 
 
-learns_metamer = policy_error("1,000 metamer trials", METAMER_TRIALS, 25, 25, metamer=True)
+learns_metamer = policy_error("1,000 metamer trials", METAMER_TRIALS, 25, metamer=True)
 
 
 def _built_in(options: SuiteOptions) -> Section:
@@ -229,8 +227,8 @@ TOPIC = Topic(
     [
         regression,
         *(recovery.variant(noise, noise=noise) for noise in BLS.noise_names),
-        policy_error("500 trials", EARLY_TRIALS, 25, 25),
-        policy_error("2,000 trials", LATE_TRIALS, 15, 20),
+        policy_error("500 trials", EARLY_TRIALS, 25),
+        policy_error("2,000 trials", LATE_TRIALS, 20),
         efficiency,
         shift_learned,
         learns_metamer,

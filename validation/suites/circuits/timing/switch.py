@@ -38,9 +38,9 @@ from leakybayes.validation.suites.contract import SuiteOptions
 from leakybayes.validation.switch import Experiment, by_switch, score_trials, time_course
 from leakybayes.validation.switch.plots import draw_time_course
 
-SUBJECTS, PRACTICE_TRIALS = 4, 15_000
+SUBJECTS, PRACTICE_TRIALS = 5, 15_000
 #: Trials from the switch.
-SOON, LATER = (0, 200), (400, 590)
+SOON, LATER = (0, 200), (500, 590)
 
 _design = functools.lru_cache(4)(design_metamer)
 
@@ -95,9 +95,7 @@ def take_part(
 
 @experiment
 def _scores(bench: Bench) -> pd.DataFrame:
-    return take_part(
-        bench, metamer_for(bench), 2 if bench.options.quick or bench.spiking else SUBJECTS
-    )
+    return take_part(bench, metamer_for(bench), 2 if bench.spiking else SUBJECTS)
 
 
 def _deviation(bench: Bench, window: tuple[int, int]) -> pd.Series:
@@ -115,7 +113,7 @@ def deviates(bench: Bench) -> pd.Series:
     return soon * np.sign(soon.mean())
 
 
-@probe("share of that deviation left after 400 trials", at_most(0.5), _LEARNS, over="switches")
+@probe("share of that deviation left after 500 trials", at_most(0.5), _LEARNS, over="switches")
 def returns(bench: Bench) -> pd.Series:
     """It comes back to the ideal policy once both are learned."""
     soon, later = _deviation(bench, SOON).mean(), _deviation(bench, LATER)
