@@ -1,12 +1,11 @@
 """Averages over trials: PSTHs, and the trajectories that they trace."""
 
-import numbers
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from leakybayes.errors import ParameterError
+from leakybayes.parameters import is_whole
 from leakybayes.quantities import in_unit
 from leakybayes.validation.activity.labels import (
     Variables,
@@ -93,7 +92,7 @@ def trajectories(averages: xr.Dataset, components: int = 3) -> xr.Dataset:
     values = rate.transpose("condition", "time", "neuron").values
     present = ~np.isnan(values).any(axis=2)
     most = min(values.shape[2], present.sum() - 1)
-    if not (isinstance(components, numbers.Integral) and 1 <= components <= most):
+    if not (is_whole(components) and 1 <= components <= most):
         raise ParameterError(f"components should be 1 to {most} here (got {components!r})")
     mean = values[present].mean(axis=0)
     scaled = (values - mean) / np.sqrt(mean + SOFTENING)
@@ -116,7 +115,7 @@ def _conditions(known: pd.DataFrame, quantiles: int) -> dict[str, np.ndarray]:
     """Return the rows of each condition, by its name."""
     if known.columns.empty:
         return {"all": np.arange(len(known))}
-    if not (isinstance(quantiles, numbers.Integral) and quantiles > 0):
+    if not (is_whole(quantiles) and quantiles > 0):
         raise ParameterError(f"quantiles should be a whole number above 0 (got {quantiles!r})")
     keys = [
         pd.qcut(cells, quantiles, labels=False, duplicates="drop")

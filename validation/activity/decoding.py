@@ -1,13 +1,12 @@
 """What a linear read-out of spike counts can tell of trials that it was not fitted to."""
 
-import numbers
-
 import numpy as np
 import pandas as pd
 import scipy.linalg
 import xarray as xr
 
 from leakybayes.errors import ParameterError
+from leakybayes.parameters import is_whole
 from leakybayes.validation.activity.labels import (
     Variables,
     checked_counts,
@@ -40,7 +39,7 @@ def decode(counts: xr.DataArray, target: Variables, *, folds: int = 5) -> xr.Dat
     known = trial_variables(target, counts)
     if known.shape[1] != 1 or known.iloc[:, 0].nunique() < 2:
         raise ParameterError("target should be one column, with at least two different values")
-    if not (isinstance(folds, numbers.Integral) and folds >= 2):
+    if not (is_whole(folds) and folds >= 2):
         raise ParameterError(f"folds should be a whole number, 2 or more (got {folds!r})")
     cells = known.iloc[:, 0]
     classify = cells.dtype.kind != "f" and not is_continuous(cells)

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import numbers
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ import xarray as xr
 
 from leakybayes.errors import ParameterError, UnsupportedError
 from leakybayes.files import to_table
-from leakybayes.parameters import unknown_name
+from leakybayes.parameters import is_whole, unknown_name
 from leakybayes.quantities import in_unit
 from leakybayes.simulation import storable
 from leakybayes.validation.activity import kernels
@@ -238,7 +237,7 @@ class Spikes:
         return self.events[event].to_numpy() + self._offsets
 
     def _check_size(self, bins: int, too_few: str) -> None:
-        if not isinstance(bins, numbers.Integral) or bins < 1:
+        if not is_whole(bins) or bins < 1:
             raise ParameterError(too_few)
         if len(self.events) * (len(self.groups) + 8) * bins > MAX_COUNTS:  # 8 for the edges.
             raise ParameterError(
