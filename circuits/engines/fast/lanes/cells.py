@@ -46,6 +46,8 @@ class CellLoops:
             self.arrays[name] = Array(
                 "float32" if differs and name in rounded else "float64", differs
             )
+        if group.threshold and sum(self._own("lastspike") in line for line in body.lines) == 2:
+            self._count_in_steps()
         for source, own in self._hoisted.items():
             narrow = source.startswith(("precision.single", "precision.fma"))
             self.arrays[own.partition("__")[2]] = Array("float32" if narrow else "float64")
@@ -53,6 +55,16 @@ class CellLoops:
         if group.threshold:
             self.arrays |= {"_latest": Array("float64"), "_listed": Array("int64")}
             self.arrays["spike_count"] = Array("float64", True, 1)
+
+    def _count_in_steps(self) -> None:
+        """Keep the last spike as the number of its step: half the size of its time, and as exact."""
+        last, awake, fired, pause = map(
+            self._own, ("lastspike", "not_refractory", "_fired", "_refractory")
+        )
+        self.arrays["lastspike"] = Array("int32", True)
+        self._lines[0] = f"{awake} = to_float(step - {last}, float32) > precision.single({pause} / dt)"
+        stamped = self._lines.index(f"{last} = where({fired}, t, {last})")
+        self._lines[stamped] = f"{last} = where({fired}, step, {last})"
 
     def before_steps(self) -> Iterator[str]:
         yield from self._shared_work([source for source in self._hoisted if self._lasts(source)])
@@ -63,6 +75,8 @@ class CellLoops:
         for name in self._sums:
             yield f"for row in range({LANES}):"
             yield f"    {self._store(f'_sum_{name}', '-0.0')}"
+        if self.group.threshold:
+            yield f"count = precision.single(for_copies(0.0, {self.width}))"
         if self.group.threshold and self.body.per_spike >= set(self.signals):
             yield "listed = 0"
             yield f"for row in {rows}:"
@@ -72,6 +86,9 @@ class CellLoops:
         else:
             yield f"for row in {rows}:"
         yield from indented(self._whole_cell())
+        if self.group.threshold:
+            counted = f"{self._load('spike_count', '0')} + precision.double(count)"
+            yield self._store("spike_count", counted, "0")
         for name, summed_as in self._summed_as.items():
             total = self._total(summed_as) if name == summed_as else local(summed_as, "sum")
             yield f"{local(name, 'sum')} = {total}"
@@ -119,24 +136,22 @@ class CellLoops:
         yield from self._loads(self._lines)
         yield from self._lines
         yield from (self._store(name, self._own(name)) for name in sorted(self.body.written))
-        sums = [
-            (f"_sum_{s}", f"row & {LANES - 1}", local(s, "term"), s in self.body.per_spike)
-            for s in self._sums
-        ]
         if self.group.threshold:
-            sums.append(("spike_count", "0", "1.0", True))
             latest = f"{self._at('_latest')}[row]"
             yield f"{latest} = where(in_any_copy({fired}), t, {latest})"
-        for name, row, added, per_spike in sums:
-            yield f"so_far = {self._load(name, row)}"
-            value = f"where({fired if per_spike else True}, so_far + {added}, so_far)"
-            yield self._store(name, value, row)
+            yield f"count = where({fired}, count + 1.0, count)"
+        for signal in self._sums:
+            name, lane = f"_sum_{signal}", f"row & {LANES - 1}"
+            counts = fired if signal in self.body.per_spike else True
+            yield f"so_far = {self._load(name, lane)}"
+            yield self._store(name, f"where({counts}, so_far + {local(signal, 'term')}, so_far)", lane)
 
     def _loads(self, lines: list[str]) -> Iterator[str]:
         needed = names_in(*(line.partition(" = ")[2] for line in lines))
         for name in self.body.per_cell:
             if self._own(name) in needed:
-                yield self._assign(name, f"precision.double({self._load(name)})")
+                widen = "precision.double" * (self.arrays[name].dtype == "float32")
+                yield self._assign(name, f"{widen}({self._load(name)})")
         yield from (f"{own} = {own}_at[row]" for own in self._hoisted.values() if own in needed)
         for function, name, place in self._draws():
             if name in needed:
@@ -165,7 +180,8 @@ class CellLoops:
         return f"load_copies({self._at(name)}, ({row}) * {self.width}, {self.width})"
 
     def _store(self, name: str, value: str, row: str = "row") -> str:
-        value = f"for_copies({value}, {self.width})"
+        if self.arrays[name].dtype != "int32":
+            value = f"for_copies({value}, {self.width})"
         if self.arrays[name].dtype == "float32":
             value = f"precision.single({value})"
         return f"store({self._at(name)}, ({row}) * {self.width}, {value})"

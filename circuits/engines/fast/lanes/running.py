@@ -8,7 +8,7 @@ import numpy as np
 
 from leakybayes.circuits.engines.fast import cache, driver
 from leakybayes.circuits.engines.fast.lanes import kernels
-from leakybayes.circuits.engines.fast.lanes.tile import Tile, full_name
+from leakybayes.circuits.engines.fast.lanes.tile import MOST_STEPS, Tile, full_name
 from leakybayes.circuits.engines.fast.simulator import FastSimulator
 from leakybayes.circuits.engines.simulator import Plan
 from leakybayes.circuits.network import SIGNALS
@@ -29,6 +29,8 @@ class Lockstep(FastSimulator):
         state stays, but for its noise. None means that the copies are better run one by one.
         """
         network, count = self.network, states.shape[1]
+        if plan.stop > MOST_STEPS:
+            return None
         slots = cache.kernel_for(network).SLOTS
         cells = [f"{owner}.{name}" for owner, names in slots.blocks.items() for name in names]
         places = {
@@ -68,7 +70,7 @@ class Lockstep(FastSimulator):
             readings[:, real] = table[:, :, :used].transpose(1, 2, 0)
             states[scalars, real] = tile.scalars[:, :used]
             for name in places.keys() & kernel.SLOTS.written:
-                states[places[name], real] = tile[name][:, :used]
+                states[places[name], real] = tile.read(name, state[places[name]])[:, :used]
         # The kernel kept one value of each input that the copies share.
         for name in set(inputs).difference(kernel.SLOTS.differing):
             states[scalars[kernel.SLOTS.scalars.index(name)]] = tile[name][0, 0]

@@ -9,6 +9,8 @@ from leakybayes.circuits.engines.fast.memory import aligned_zeros
 from leakybayes.circuits.engines.fast.vectors import LANES
 from leakybayes.circuits.network import SIGNALS, Network
 
+#: The times of spikes are kept as 32-bit numbers of steps, and so are their differences.
+MOST_STEPS = 2**30 - 1
 _CACHE_LINE = 64
 
 
@@ -79,9 +81,20 @@ class Tile:
     def fill(self, name: str, values: np.ndarray) -> None:
         """Set a variable from values over (cell, lane)."""
         view = self[name]
-        view[:] = values[:, : view.shape[1]]
+        stored = self._steps(values) if view.dtype == np.int32 else values
+        with np.errstate(over="ignore"):
+            view[:] = stored[:, : view.shape[1]]
         if name.endswith(".lastspike") and (latest := f"{_owner(name)}._latest") in self._views:
             self[latest][:, 0] = values.max(axis=1)
+
+    def read(self, name: str, filled: np.ndarray) -> np.ndarray:
+        """Return a variable over (cell, lane), given what it was `filled` from."""
+        if (view := self[name]).dtype != np.int32:
+            return view
+        return np.where(view == self._steps(filled), filled, view * self.values[0])
+
+    def _steps(self, times: np.ndarray) -> np.ndarray:
+        return np.rint(times / self.values[0]).clip(-MOST_STEPS, MOST_STEPS)
 
 
 def full_name(name: str) -> str:
