@@ -11,6 +11,8 @@ from typing import Any
 
 #: Set to "cpu" by ``--cpu``; read here and by the peers' processes.
 CLOCK_VARIABLE = "LEAKYBAYES_BENCHMARK_CLOCK"
+#: Set for the rows that are timed as on a processor without AVX-512.
+NO_AVX512 = "LEAKYBAYES_BENCHMARK_NO_AVX512"
 REPEAT_FOR_SECONDS = 1.0
 
 

@@ -1,100 +1,77 @@
 """The EXP circuit against other simulators.
 
-Each peer runs the same cells and weights, at dt = 1 ms with a trial a second. A sweep is 8 × 8
-gains, which the peers run as one batch. Our time is a whole `simulate` or `sweep` call with a new
-seed, so it includes drawing cells, solving decoders and the metrics. A peer's time is its
-simulation loop alone, in float32 where ours is float64, with building and compiling left out; it
-runs the first trials, and its time is scaled to all of them. The note gives the RMSE to EXP on the
-first trials: ours, then the range of the peers'. A peer's must be under twice ours.
+Each peer runs the same cells and weights, at dt = 1 ms with a trial a second, and a sweep over
+gains as one batch. It takes our short cuts: all circuits of a sweep share their cells and one
+stream of noise, recurrence is factored, and noisy cells are float32 (noise-free ones float64). Rate
+circuits rest between outcomes, so BrainPy runs them both ways, in float32 where we use float64.
 
-Two rows are no faster than BrainPy. Without noise, a sweep is plain arithmetic, and float32 fits
-twice as many cells in a register; we keep float64, which spike-for-spike agreement with Brian2
-needs. A rate circuit is a single unit: BrainPy advances all 64 in one vector, while we run each
-alone, and spend about four fifths of the time on its set-up, checks and metrics.
+Our time is a whole `simulate` or `sweep` call with a new seed, set-up and metrics included. A
+peer's is its simulation loop alone, on the first trials, scaled to all of them. "AVX2" rows have
+AVX-512 switched off on both sides. The note gives the RMSE to EXP, ours and then the worst peer's,
+and a sweep's speed against a loop of `simulate`.
 """
 
-import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 import leakybayes as lb
-from benchmarks.harness import Row, Timing, time_call
-from benchmarks.peers.exp_job import exp_job, predictions
+from benchmarks.harness import Row, Timing
+from benchmarks.peers import comparing
+from benchmarks.peers.comparing import PEERS, Swept, compare, without_avx512
 from benchmarks.peers.process import run_peer
+from examples.own_circuit import AdaptingCircuit
 from leakybayes.circuits import ExpCircuit
+from leakybayes.trials import DEFAULT_ONSET_SPACING
 
-PEERS = {
-    "Brian2 standalone": "exp_brian2:standalone",
-    "BrainPy": "exp_brainpy:run",
-    "Brian2 Cython": "exp_brian2:cython",
-    "Nengo": "exp_nengo:run",
-}
-COMPILED_LOOPS = ("Brian2 standalone", "BrainPy")
-#: Our own error is taken over at least this many trials, since a sweep's cells share their noise.
-CHECKED_TRIALS = 25
-GAINS = {"recurrent_gain": np.linspace(0.3, 0.65, 8), "input_gain": np.linspace(0.1, 0.31, 8)}
+NOISY, QUIET, RATE = ExpCircuit(), ExpCircuit(noise=0), ExpCircuit(level="rate")
+COMPILED, BRAINPY = ["Brian2 standalone", "BrainPy"], ["BrainPy"]
+#: As many as a sweep draws by default.
+TRIALS = 500
 
 
-class Case(NamedTuple):
-    name: str
-    circuit: ExpCircuit
-    swept: bool
-    trials: int
-    #: How many of them the peers run: those with a compiled loop, and those with a Python loop.
-    peer_trials: tuple[int, int]
-
-
-CASES = [
-    Case("One circuit, noise", ExpCircuit(), False, 500, (50, 25)),
-    Case("Sweep of 64, noise", ExpCircuit(), True, 100, (4, 4)),
-    Case("One circuit, no noise", ExpCircuit(noise=0), False, 500, (200, 25)),
-    Case("Sweep of 64, no noise", ExpCircuit(noise=0), True, 100, (10, 4)),
-    Case("One large circuit, noise", ExpCircuit(neurons=20_000), False, 100, (6, 6)),
-    Case("One rate circuit", ExpCircuit(level="rate"), False, 5000, (1000, 25)),
-    Case("Sweep of 64 rate circuits", ExpCircuit(level="rate"), True, 500, (500, 25)),
-]
+def gains(recurrent: int, inputs: int) -> Swept:
+    return {
+        "recurrent_gain": np.linspace(0.3, 0.65, recurrent).tolist(),
+        "input_gain": np.linspace(0.1, 0.31, inputs).tolist(),
+    }
 
 
 def rows(long: bool) -> Iterator[Row]:
-    for case in CASES:
-        yield compare(case, PEERS)
+    grid = gains(8, 8)
+    yield compare("One circuit", NOISY, {}, TRIALS, list(PEERS))
+    yield compare("One large circuit", NOISY.replace(neurons=20_000), {}, 50, BRAINPY)
+    yield compare("Sweep", NOISY, grid, TRIALS, list(PEERS))
+    yield compare("Sweep", NOISY, gains(5, 1), TRIALS, COMPILED)
+    yield compare("Sweep", NOISY, gains(37, 1), TRIALS, BRAINPY)
+    yield compare("Sweep", NOISY.replace(neurons=200), grid, TRIALS, BRAINPY)
+    yield compare("Sweep", NOISY.replace(neurons=5000), grid, 100, BRAINPY)
+    yield compare("Sweep, examples/own_circuit.py", AdaptingCircuit(), grid, TRIALS, BRAINPY)
+    yield compare("Sweep, no noise", QUIET, grid, 100, BRAINPY)
+    yield compare_rates("One rate circuit", {}, 5000)
+    yield compare_rates("Sweep of rate circuits", gains(100, 100), TRIALS)
+    if comparing.has_avx512():
+        yield without_avx512(compare, "Sweep, AVX2", NOISY, grid, TRIALS, COMPILED)
+        yield without_avx512(compare, "Sweep, no noise, AVX2", QUIET, grid, 100, BRAINPY)
+        yield without_avx512(compare_rates, "Sweep of rate circuits, AVX2", gains(100, 100), TRIALS)
 
 
-def compare(case: Case, peers: dict[str, str]) -> Row:
-    """Time one case here and in each peer, and check that they are equally accurate."""
-    trials, seeds = lb.tasks.ChangePoint().sample(case.trials, seed=1), itertools.count(2)
-
-    def run(trials: pd.DataFrame) -> None:
-        if case.swept:
-            lb.sweep(case.circuit, trials, GAINS, seed=next(seeds), progress=False)
-        else:
-            lb.simulate(case.circuit, trials, seed=next(seeds), progress=False)
-
-    run(trials[:2])
-    ours = time_call(lambda: run(trials), warm=False)
-
-    grid = [dict(zip(GAINS, pair, strict=True)) for pair in itertools.product(*GAINS.values())]
-    changes = grid if case.swept else [{}]
-    circuits = [case.circuit.replace(**change) for change in changes]
-    first = trials[: max(*case.peer_trials, CHECKED_TRIALS)]
-    wanted = np.array([lb.simulate(lb.observers.EXP(**c), first).prediction for c in changes])
-    own = np.array([lb.simulate(c, first, seed=1, progress=False).prediction for c in circuits])
-
-    timings, errors = {}, []
-    for name, function in peers.items():
-        count = case.peer_trials[name not in COMPILED_LOOPS]
-        timing = run_peer(function, exp_job(circuits, first["outcome"].to_numpy()[:count], seed=1))
-        timings[name] = Timing(timing.seconds * case.trials / count)
-        errors.append(_rmse(predictions(circuits, timing.result), wanted[:, :count]))
-        if not errors[-1] <= 2 * _rmse(own, wanted) + 1e-4:
-            raise RuntimeError(f"{case.name}: {name} is less accurate, with RMSE {errors[-1]:.4f}")
-    cells = f"{case.circuit.neurons:,} cells, " if case.circuit.level == "spiking" else ""
-    note = f"RMSE {_rmse(own, wanted):.4f}; {min(errors):.4f}–{max(errors):.4f}"
-    return Row(case.name, f"{cells}{case.trials:,} trials", ours, timings, note)
-
-
-def _rmse(values: np.ndarray, wanted: np.ndarray) -> float:
-    return float(np.sqrt(np.mean((values - wanted) ** 2)))
+def compare_rates(case: str, swept: Swept, n_trials: int) -> Row:
+    """Time rate circuits, and check that BrainPy's follow EXP."""
+    ours, circuits = comparing.time_ours(RATE, swept, n_trials), comparing.variants(RATE, swept)
+    trials, weights = comparing.TASK.sample(n_trials, seed=1), [c.gain_weights() for c in circuits]
+    wanted = lb.simulate(circuits[-1].formula(), trials).prediction[:, 1].values - 0.5
+    job = {
+        "leak": [each["leak_weight"] for each in weights],
+        "news": [each["input_weight"] for each in weights],
+        "outcomes": trials.outcome.values,
+        "steps": round(RATE.window / RATE.dt),
+        "windows": round(DEFAULT_ONSET_SPACING / RATE.window),
+    }
+    peers = {}
+    for name, skips in (("BrainPy, every step", False), ("BrainPy, resting", True)):
+        timing = run_peer("circuit_brainpy:rate", job | {"skips": skips})
+        if not np.allclose(timing.result[:, -1], wanted, atol=1e-4):
+            raise RuntimeError(f"{case}: {name} does not follow EXP")
+        peers[name] = Timing(timing.seconds)
+    return Row(case, f"{len(circuits):,} × " * bool(swept) + f"{n_trials:,} trials", ours, peers)

@@ -1,54 +1,86 @@
 """Sweeps.
 
-The cheap cells are the `EXP` observer on 500 trials, over a grid of gains, with the five default
-metrics. The loop that they are compared with calls `simulate` for each cell and computes one
-metric; it is timed on 200 cells and scaled. Memory is the peak of the whole process so far. Two
-workers are compared with one on a spiking sweep, first when they have to start and then in a second
-call, which finds them running.
+The cheap cells are the `EXP` observer on 500 trials, over a grid of gains, with a store and the five
+default metrics. NumPy steps all cells at once and adds up the same metrics, for two categories
+only. Memory is the peak of the whole process so far. The spiking fit frees α, for one person's
+choices; its peer is the same fit with each run alone. Workers are timed only in wall time.
 """
 
 import itertools
+import os
 import sys
 import time
 from collections.abc import Iterator
+from unittest import mock
 
 import numpy as np
 
 import leakybayes as lb
-from benchmarks.harness import Row, Timing, time_call, time_command
+from benchmarks.harness import CLOCK_VARIABLE, Row, Timing, time_call, time_command
+from benchmarks.peers.comparing import time_ours
+from leakybayes.circuits import Circuit, ExpCircuit
+from leakybayes.circuits.engines.fast.lanes import kernels
 
 TRIALS = lb.tasks.ChangePoint().sample(500, seed=1)
-LOOPED_CELLS = 200
+#: NumPy is fastest on about this many cells at a time.
+NUMPY_CELLS = 10_000
 
 
 def rows(long: bool) -> Iterator[Row]:
     model, stores = lb.observers.EXP(), map("store-{}".format, itertools.count())
-    loop = time_call(lambda: _loop(model), runs=2)
-    lb.sweep(model, TRIALS, _gains(2, 2), store=next(stores))
-    for cells in (1000, 10_000, 100_000, *([1_000_000] if long else [])):
+    lb.sweep(model, TRIALS, _gains(4, 4), store=next(stores))
+    for cells in (1000, 100_000, *([1_000_000] if long else [])):
         gains = _gains(cells // 100, 100)
         ours = time_call(
-            lambda: lb.sweep(model, TRIALS, gains, store=next(stores), progress=False).sizes,
-            warm=False,
+            lambda: lb.sweep(model, TRIALS, gains, store=next(stores), progress=False), warm=False
         )
-        peers = {"Loop over `simulate`": Timing(loop.seconds * cells / LOOPED_CELLS)}
+        peer = time_call(lambda: _in_numpy(gains), warm=False)
+        found = ours.result.drop_vars("status").to_dataarray().values.reshape(5, -1)
+        if not np.allclose(found, peer.result):
+            raise RuntimeError("NumPy gave other metrics")
         note = f"{ours.seconds / cells * 1e6:.0f} µs a cell{_peak_memory()}"
-        yield Row("Cheap cells, with a store", f"{cells:,} cells", ours, peers, note)
+        yield Row("Cheap cells", f"{cells:,} cells", ours, {"NumPy": peer}, note)
 
-    for name, steps in (("EXP", 10), ("EXP", 100), ("ExpCircuit", 4)):
+    noises = time_ours(ExpCircuit(), {"noise": np.linspace(0.3, 1, 64).tolist()}, 200)
+    plain = {"64 plain runs": Timing(64 * time_ours(ExpCircuit(), {}, 200).seconds)}
+    yield Row("`ExpCircuit` over `noise`, 200 trials", "64 cells", noises, plain)
+    yield _spiking_fit()
+
+    for name, steps in (("EXP", 100), ("ExpCircuit", 8)):
         varied = [f"--vary=recurrent_gain=0.1:0.6:{steps}", f"--vary=input_gain=0.1:0.3:{steps}"]
+        time_ours(ExpCircuit(), _gains(8, 8), 2)
         command = time_command("sweep", name, "--task=ChangePoint", *varied, "-oout.nc", warm=False)
         yield Row(f"`{name}`, 500 trials", f"{steps**2:,} cells", command)
 
-    yield from _two_workers(long)
+    if os.environ.get(CLOCK_VARIABLE) != "cpu":
+        yield from _two_workers(long)
+
+
+def _spiking_fit() -> Row:
+    belief = lb.simulate(lb.observers.EXP(alpha=0.75), TRIALS[:300]).prediction.values[:, 1]
+    chosen = np.random.default_rng(1).random(belief.size) < 1 / (1 + (1 / belief - 1) ** 3)
+    person = TRIALS[:300].assign(choice=chosen.astype(int))
+
+    def fit() -> float:
+        return float(lb.fit(ExpCircuit(), person, seed=1, progress=False).alpha.item())
+
+    time_ours(ExpCircuit(), {"alpha": np.linspace(0.1, 0.9, 16).tolist()}, 2)
+    ours = time_call(fit, runs=1, warm=False)
+    with (
+        mock.patch.object(Circuit, "runs_at_once", lambda *_: 1),
+        mock.patch.object(kernels, "gains_from_lanes", lambda _: False),
+    ):
+        alone = time_call(fit, runs=1, warm=False)
+    if ours.result != alone.result:
+        raise RuntimeError("batches changed the fit")
+    return Row("`fit` of `ExpCircuit`", "300 trials", ours, {"Lone runs": alone})
 
 
 def _two_workers(long: bool) -> Iterator[Row]:
-    circuit, gains = lb.circuits.ExpCircuit(), _gains(32 if long else 10, 10)
-    lb.simulate(circuit, TRIALS[:2])
+    circuit, gains = ExpCircuit(), _gains(64 if long else 16, 8)
 
     def spiking(workers: int) -> Timing:
-        started = time.perf_counter()  # Wall time, whichever clock the other rows use.
+        started = time.perf_counter()
         result = lb.sweep(circuit, TRIALS, gains, seed=1, workers=workers, progress=False)
         return Timing(time.perf_counter() - started, result)
 
@@ -62,20 +94,32 @@ def _two_workers(long: bool) -> Iterator[Row]:
         )
 
 
-def _gains(recurrent: int, inputs: int) -> dict[str, np.ndarray]:
+def _gains(recurrent: int, inputs: int) -> dict[str, list[float]]:
     return {
-        "recurrent_gain": np.linspace(0.1, 0.6, recurrent),
-        "input_gain": np.linspace(0.1, 0.3, inputs),
+        "recurrent_gain": np.linspace(0.1, 0.6, recurrent).tolist(),
+        "input_gain": np.linspace(0.1, 0.3, inputs).tolist(),
     }
 
 
-def _loop(model: lb.Model) -> list[float]:
-    exact = lb.simulate(lb.observers.DBM(), TRIALS).prediction.values
-    runs = (
-        lb.simulate(model.replace(input_gain=gain), TRIALS).prediction.values
-        for gain in np.linspace(0.1, 0.3, LOOPED_CELLS)
-    )
-    return [np.sqrt(np.mean((run - exact) ** 2)) for run in runs]
+def _in_numpy(gains: dict[str, list[float]]) -> np.ndarray:
+    """Return the default metrics over (metric, cell)."""
+    exact = lb.simulate(lb.observers.DBM(), TRIALS).prediction.values[:, 1] - 0.5
+    shown = list(zip(TRIALS.outcome - 0.5, exact, TRIALS.p_true_1 - 0.5, strict=True))
+    cells, found = np.reshape(np.meshgrid(*gains.values(), indexing="ij"), (2, -1)), []
+    for recurrent, gain in np.array_split(cells, -(-cells.shape[1] // NUMPY_CELLS), axis=1):
+        y, squared, largest, to_true, loss, right = np.zeros((6, gain.size))
+        for x, ideal, true in shown:
+            error, given = (y - ideal) ** 2, 0.5 + 2 * x * y
+            squared += error
+            np.maximum(largest, error, out=largest)
+            to_true += (y - true) ** 2
+            loss -= np.log(given)
+            right += np.sign(given - 0.5)
+            y = recurrent * y + gain * x
+        count = len(shown)
+        roots = np.sqrt([squared / count, largest, to_true / count])
+        found.append([*roots, loss / count, (right / count + 1) / 2])
+    return np.hstack(found)
 
 
 def _peak_memory() -> str:

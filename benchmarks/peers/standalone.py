@@ -6,10 +6,11 @@ from typing import Any
 
 import brian2
 
-from benchmarks.harness import CLOCK_VARIABLE, Timing
+from benchmarks.harness import CLOCK_VARIABLE, NO_AVX512, Timing
 from benchmarks.peers.process import ENVIRONMENT
 
 FLAGS = ["-w", "-O3", "-march=native", "-ffast-math", "-fno-finite-math-only", "-std=c++17"]
+NARROW = NO_AVX512 in os.environ
 
 
 def time_standalone(name: str, build: Callable[[], Any], duration: float) -> Timing:
@@ -19,7 +20,7 @@ def time_standalone(name: str, build: Callable[[], Any], duration: float) -> Tim
     so a later run compiles only what changed; give every object a name to profit from that.
     """
     brian2.set_device("cpp_standalone", build_on_run=False)
-    brian2.prefs.codegen.cpp.extra_compile_args_gcc = FLAGS
+    brian2.prefs.codegen.cpp.extra_compile_args_gcc = FLAGS + ["-mno-avx512f"] * NARROW
     brian2.prefs.codegen.cpp.headers += ["<chrono>", "<ctime>", "<fstream>"]
     brian2.prefs.devices.cpp_standalone.openmp_threads = 0
     brian2.prefs.devices.cpp_standalone.extra_make_args_unix = [f"-j{os.cpu_count()}"]
@@ -28,7 +29,7 @@ def time_standalone(name: str, build: Callable[[], Any], duration: float) -> Tim
     )
     if os.environ.get(CLOCK_VARIABLE) == "cpu":
         now = "double(std::clock()) / CLOCKS_PER_SEC"
-    device, folder = brian2.get_device(), ENVIRONMENT / "builds" / name
+    device, folder = brian2.get_device(), ENVIRONMENT / "builds" / (name + "-avx2" * NARROW)
 
     network = build()
     device.insert_code("before_network_run", f"const double started = {now};")
