@@ -1,9 +1,9 @@
 """Sweeps.
 
-The cheap cells are the `EXP` observer on 500 trials, over a grid of gains, with a store and the five
-default metrics. NumPy steps all cells at once and adds up the same metrics, for two categories
+The cheap cells are the `EXP` observer on 500 trials, over a grid of gains, with a store and the
+five default metrics. NumPy steps all cells at once and adds up the same metrics, for two categories
 only. Memory is the peak of the whole process so far. The spiking fit frees α, for one person's
-choices; its peer is the same fit with each run alone. Workers are timed only in wall time.
+choices; its peer is the same fit with each run alone. `--cpu` leaves out the rows with two workers.
 """
 
 import itertools
@@ -67,8 +67,8 @@ def _spiking_fit() -> Row:
     time_ours(ExpCircuit(), {"alpha": np.linspace(0.1, 0.9, 16).tolist()}, 2)
     ours = time_call(fit, runs=1, warm=False)
     with (
-        mock.patch.object(Circuit, "runs_at_once", lambda *_: 1),
-        mock.patch.object(kernels, "gains_from_lanes", lambda _: False),
+        mock.patch.object(Circuit, "runs_at_once", return_value=1),
+        mock.patch.object(kernels, "gains_from_lanes", return_value=False),
     ):
         alone = time_call(fit, runs=1, warm=False)
     if ours.result != alone.result:

@@ -55,7 +55,7 @@ def run(job: Job) -> Timing:
     def synapses(t: float, outputs: np.ndarray) -> np.ndarray:
         """Finish the step before with its spikes, and return this step's drives."""
         if (now := round(t / dt) - 1) > 0:
-            names.update(zip((f"{p}_output" for p in pools), outputs.reshape(circuits, -1).T))
+            names.update({f"{p}_output": outputs[k :: len(pools)] for k, p in enumerate(pools)})
             exec(step, names)
         if now >= 0 and now % period == 0:
             readings.append(np.array([names[name] for name in about["read"]]))

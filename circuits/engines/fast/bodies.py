@@ -93,6 +93,11 @@ def _group_body(network: Network, group: Group, cells: Any) -> Body:
     body.per_cell += map(exported, sorted(exports))
     body.written.update(map(exported, exports))
     body.per_spike = per_spike
+    if group.single_precision and group.size > 1 and not is_staged(network, group):
+        terms = dict(line.split(" = ") for line in stages["send"])
+        constants = {local(group.name, name) for name in body.shared}
+        weights = {name: terms[local(name, "term")] for name in per_spike}
+        body.counted = {name: w for name, w in weights.items() if names_in(w) <= constants}
     return body
 
 

@@ -33,7 +33,8 @@ class GroupWriter(Writer):
                     if not scalar
                     else f"int64({local(name, '_fired')})"
                 )
-                yield f"{local(name, '_count')} += {count}"
+                yield f"{local(name, '_spiked')} = {count}"
+                yield f"{local(name, '_count')} += {local(name, '_spiked')}"
             return
         last = f"{local(name, 'lastspike')} = "
         yield from self._pass(group, [line for line in lines if not line.startswith(last)])
@@ -72,6 +73,8 @@ class GroupWriter(Writer):
         name = signal.name
         value, decay = local(SIGNALS, name), local(name, "_decay")
         summed = self.total(self.network.group(signal.source), local(name, "sum"))
+        if weight := self.bodies[signal.source].counted.get(name):
+            summed = f"({weight}) * {local(signal.source, '_spiked')}"
         to_rate = " / dt" * (name in self.bodies[signal.source].per_spike)
         if signal.delay:
             sent, wrap, delay = (self.told(name, part) for part in ("sent", "wrap", "delay"))
@@ -96,6 +99,8 @@ class GroupWriter(Writer):
                 now = f"(step & {self.told(link.name, 'wrap')}) * {self.width(group.name)}"
                 place = f"{self.told(link.name, 'sent')} + {now} + block * {LANES}"
                 lines.append(f"store(memory, {place}, where(live, {term}, 0.0))")
+                continue
+            if link.name in body.counted:
                 continue
             yield f"{summed} = {self.zero(group)}"
             who = f"live & {local(group.name, '_fired')}" if link.name in body.per_spike else "live"

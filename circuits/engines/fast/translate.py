@@ -31,6 +31,8 @@ class Body:
     draws: dict[str, list[str]]
     #: The signals whose term is the weight of one spike, to be summed over the cells that fired.
     per_spike: set[str] = field(default_factory=set)
+    #: Those of them for which every spike has one constant weight, so that a count will do.
+    counted: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     integers: set[str] = field(default_factory=set)
 

@@ -37,6 +37,7 @@ class CellLoops:
         self._summed_as = {
             name: first.setdefault((terms[local(name, "term")], name in body.per_spike), name)
             for name in signals
+            if name not in body.counted
         }
         self._sums = list(first.values())
 
@@ -62,7 +63,9 @@ class CellLoops:
             self._own, ("lastspike", "not_refractory", "_fired", "_refractory")
         )
         self.arrays["lastspike"] = Array("int32", True)
-        self._lines[0] = f"{awake} = to_float(step - {last}, float32) > precision.single({pause} / dt)"
+        self._lines[0] = (
+            f"{awake} = to_float(step - {last}, float32) > precision.single({pause} / dt)"
+        )
         stamped = self._lines.index(f"{last} = where({fired}, t, {last})")
         self._lines[stamped] = f"{last} = where({fired}, step, {last})"
 
@@ -87,7 +90,8 @@ class CellLoops:
             yield f"for row in {rows}:"
         yield from indented(self._whole_cell())
         if self.group.threshold:
-            counted = f"{self._load('spike_count', '0')} + precision.double(count)"
+            yield f"{self._own('_spiked')} = precision.double(count)"
+            counted = f"{self._load('spike_count', '0')} + {self._own('_spiked')}"
             yield self._store("spike_count", counted, "0")
         for name, summed_as in self._summed_as.items():
             total = self._total(summed_as) if name == summed_as else local(summed_as, "sum")
@@ -144,7 +148,9 @@ class CellLoops:
             name, lane = f"_sum_{signal}", f"row & {LANES - 1}"
             counts = fired if signal in self.body.per_spike else True
             yield f"so_far = {self._load(name, lane)}"
-            yield self._store(name, f"where({counts}, so_far + {local(signal, 'term')}, so_far)", lane)
+            yield self._store(
+                name, f"where({counts}, so_far + {local(signal, 'term')}, so_far)", lane
+            )
 
     def _loads(self, lines: list[str]) -> Iterator[str]:
         needed = names_in(*(line.partition(" = ")[2] for line in lines))
