@@ -22,7 +22,7 @@ SWEPT = {
 
 def rows(long: bool) -> Iterator[Row]:
     optimal, peers = CIRCUIT.replace(gains="optimal"), ["Brian2 standalone", "BrainPy"]
-    yield compare("The paper's rule", CIRCUIT, {}, 500, peers, "alpha")
+    yield compare("The paper's rule", CIRCUIT, {}, 500, peers if long else peers[1:], "alpha")
     yield compare("Sweep, the paper's rule", CIRCUIT, SWEPT, 500, peers, "alpha")
     if long:
         yield compare("Optimal gains", optimal, {}, 500, peers, "alpha")

@@ -42,17 +42,17 @@ def rows(long: bool) -> Iterator[Row]:
     yield compare("One circuit", NOISY, {}, TRIALS, list(PEERS))
     yield compare("One large circuit", NOISY.replace(neurons=20_000), {}, 50, BRAINPY)
     yield compare("Sweep", NOISY, grid, TRIALS, list(PEERS))
-    yield compare("Sweep", NOISY, gains(5, 1), TRIALS, COMPILED)
+    yield compare("Sweep", NOISY, gains(5, 1), TRIALS, COMPILED if long else BRAINPY)
     yield compare("Sweep", NOISY, gains(37, 1), TRIALS, BRAINPY)
     yield compare("Sweep", NOISY.replace(neurons=200), grid, TRIALS, BRAINPY)
-    yield compare("Sweep", NOISY.replace(neurons=5000), grid, 100, BRAINPY)
+    yield compare("Sweep", NOISY.replace(neurons=5000), grid, 50, BRAINPY)
     yield compare("Sweep, examples/own_circuit.py", AdaptingCircuit(), grid, TRIALS, BRAINPY)
-    yield compare("Sweep, no noise", QUIET, grid, 100, BRAINPY)
+    yield compare("Sweep, no noise", QUIET, grid, 50, BRAINPY)
     yield compare_rates("One rate circuit", {}, 5000)
     yield compare_rates("Sweep of rate circuits", gains(100, 100), TRIALS)
     if comparing.has_avx512():
         yield without_avx512(compare, "Sweep, AVX2", NOISY, grid, TRIALS, COMPILED)
-        yield without_avx512(compare, "Sweep, no noise, AVX2", QUIET, grid, 100, BRAINPY)
+        yield without_avx512(compare, "Sweep, no noise, AVX2", QUIET, grid, 50, BRAINPY)
         yield without_avx512(compare_rates, "Sweep of rate circuits, AVX2", gains(100, 100), TRIALS)
 
 

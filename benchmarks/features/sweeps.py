@@ -2,8 +2,8 @@
 
 The cheap cells are the `EXP` observer on 500 trials, over a grid of gains, with a store and the
 five default metrics. NumPy steps all cells at once and adds up the same metrics, for two categories
-only. Memory is the peak of the whole process so far. The spiking fit frees α, for one person's
-choices; its peer is the same fit with each run alone. `--cpu` leaves out the rows with two workers.
+only. Memory is the peak of the whole process so far. The fits are to one person's choices; the
+peer is the same fit with each run alone. `--cpu` leaves out the rows with two workers.
 """
 
 import itertools
@@ -24,6 +24,7 @@ from leakybayes.circuits.engines.fast.lanes import kernels
 TRIALS = lb.tasks.ChangePoint().sample(500, seed=1)
 #: NumPy is fastest on about this many cells at a time.
 NUMPY_CELLS = 10_000
+FITTED_TRIALS = 150
 
 
 def rows(long: bool) -> Iterator[Row]:
@@ -41,14 +42,14 @@ def rows(long: bool) -> Iterator[Row]:
         note = f"{ours.seconds / cells * 1e6:.0f} µs a cell{_peak_memory()}"
         yield Row("Cheap cells", f"{cells:,} cells", ours, {"NumPy": peer}, note)
 
-    noises = time_ours(ExpCircuit(), {"noise": np.linspace(0.3, 1, 64).tolist()}, 200)
-    plain = {"64 plain runs": Timing(64 * time_ours(ExpCircuit(), {}, 200).seconds)}
-    yield Row("`ExpCircuit` over `noise`, 200 trials", "64 cells", noises, plain)
-    yield _spiking_fit()
+    noises = time_ours(ExpCircuit(), {"noise": np.linspace(0.3, 1, 64).tolist()}, 100)
+    plain = {"64 plain runs": Timing(64 * time_ours(ExpCircuit(), {}, 100).seconds)}
+    yield Row("`ExpCircuit` over `noise`, 100 trials", "64 cells", noises, plain)
+    yield _spiking_fit(["alpha"], simulations=4)
+    yield _spiking_fit(["recurrent_gain", "input_gain"], simulations=2)
 
-    for name, steps in (("EXP", 100), ("ExpCircuit", 8)):
+    for name, steps in (("EXP", 100), ("ExpCircuit", 4)):
         varied = [f"--vary=recurrent_gain=0.1:0.6:{steps}", f"--vary=input_gain=0.1:0.3:{steps}"]
-        time_ours(ExpCircuit(), _gains(8, 8), 2)
         command = time_command("sweep", name, "--task=ChangePoint", *varied, "-oout.nc", warm=False)
         yield Row(f"`{name}`, 500 trials", f"{steps**2:,} cells", command)
 
@@ -56,15 +57,18 @@ def rows(long: bool) -> Iterator[Row]:
         yield from _two_workers(long)
 
 
-def _spiking_fit() -> Row:
-    belief = lb.simulate(lb.observers.EXP(alpha=0.75), TRIALS[:300]).prediction.values[:, 1]
+def _spiking_fit(free: list[str], simulations: int) -> Row:
+    trials = TRIALS[:FITTED_TRIALS]
+    belief = lb.simulate(lb.observers.EXP(alpha=0.75), trials).prediction.values[:, 1]
     chosen = np.random.default_rng(1).random(belief.size) < 1 / (1 + (1 / belief - 1) ** 3)
-    person = TRIALS[:300].assign(choice=chosen.astype(int))
+    person = trials.assign(choice=chosen.astype(int))
 
     def fit() -> float:
-        return float(lb.fit(ExpCircuit(), person, seed=1, progress=False).alpha.item())
+        settings = {"free": free, "simulations": simulations, "seed": 1, "progress": False}
+        return lb.fit(ExpCircuit(), person, **settings)[free[0]].item()
 
-    time_ours(ExpCircuit(), {"alpha": np.linspace(0.1, 0.9, 16).tolist()}, 2)
+    for count in (16, 32, 64)[: 2 * len(free) - 1]:  # These compile the kernels.
+        time_ours(ExpCircuit(), {"alpha": np.linspace(0.1, 0.9, count).tolist()}, 2)
     ours = time_call(fit, runs=1, warm=False)
     with (
         mock.patch.object(Circuit, "runs_at_once", return_value=1),
@@ -73,7 +77,8 @@ def _spiking_fit() -> Row:
         alone = time_call(fit, runs=1, warm=False)
     if ours.result != alone.result:
         raise RuntimeError("batches changed the fit")
-    return Row("`fit` of `ExpCircuit`", "300 trials", ours, {"Lone runs": alone})
+    case = f"`fit` of {' and '.join(free)}, spiking"
+    return Row(case, f"{FITTED_TRIALS} trials", ours, {"Lone runs": alone})
 
 
 def _two_workers(long: bool) -> Iterator[Row]:

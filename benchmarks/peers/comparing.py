@@ -25,8 +25,8 @@ PEERS = {
     "Nengo": "circuit_nengo:run",
 }
 #: A peer runs this many steps of a cell, in all of its circuits, but at least `FEWEST_TRIALS`.
-PEER_STEPS = {"Brian2 standalone": 1e8, "BrainPy": 1e9, "Nengo": 1e7}
-FEWEST_TRIALS, MOST_TRIALS, CHECKED_TRIALS = 4, 100, 25
+PEER_STEPS = {"Brian2 standalone": 1e8, "BrainPy": 4e8, "Nengo": 1e7}
+FEWEST_TRIALS, MOST_TRIALS, CHECKED_TRIALS = 4, 50, 25
 TASK = lb.tasks.ChangePoint()
 
 Swept = Mapping[str, Sequence[float]]

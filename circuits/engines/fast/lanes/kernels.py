@@ -47,7 +47,8 @@ def kernel_for(network: Network, copies: int, differing: set[str], steps: int) -
     They are to take this many `steps`. Every kernel gives the same results.
     """
     structure = cache.structure(network)
-    width = min(copies + -copies % NARROWEST, widest(network))
+    # The compiler makes very slow code for a width that is no power of 2.
+    width = min(max(1 << (copies - 1).bit_length(), NARROWEST), widest(network))
     names = frozenset(differing).union(_apt_to_differ(network))
     key = (structure, width, *sorted(names))
     known = _loaded[structure]
