@@ -12,7 +12,7 @@ import typer
 from leakybayes.cli import options
 from leakybayes.cli.printing import finish
 from leakybayes.cli.sources import Reading
-from leakybayes.errors import ParameterError
+from leakybayes.errors import LeakyBayesError, ParameterError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,7 +134,8 @@ def command(
     named = named or comparison.usual_models(trials, response, coding)
     comparing: dict[str, Any] = {"criterion": criterion, "folds": folds}
 
-    with _store_or_cache(store, [[str(path.resolve()) for path in files], models, shared]) as kept:
+    request = [Path.cwd(), files, reading, models, own, shared, comparing, output]
+    with _store_or_cache(store, request) as kept:
         shared |= {"store": kept, "workers": workers}
         if output is not None and is_report:
             from leakybayes.tasks.reading.files import find_files
@@ -169,6 +170,10 @@ def _store_or_cache(store: Path | None, request: Any) -> Iterator[Path]:
         yield folder
     except KeyboardInterrupt:
         typer.echo("The finished subjects are kept: the same command goes on from there.", err=True)
+        raise
+    except LeakyBayesError:
+        if len([*folder.glob("*")]) <= 1:  # A refused request leaves only its seed.
+            shutil.rmtree(folder, ignore_errors=True)
         raise
     shutil.rmtree(folder, ignore_errors=True)
 

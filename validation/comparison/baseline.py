@@ -69,7 +69,12 @@ def with_baseline(
     for trials in groups:
         with contextlib.suppress(TrialsError):  # Another group may do.
             baseline = _baseline(rivals, rivals[0].likelihood(trials).column, trials)
-            return {**candidates, **({NO_LEARNING: baseline} if baseline else {})}
+            if baseline is None:
+                break
+            baseline.likelihood(
+                trials
+            )  # The user's likelihood may take responses that ours cannot.
+            return {**candidates, NO_LEARNING: baseline}
     return dict(candidates)
 
 

@@ -17,6 +17,7 @@ IDENTIFIABLE = 0.8
 
 CRITERIA = {"bic": "BIC", "aic": "AIC", "cross_validation": "cross-validation"}
 _MEAN = "_group_mean"
+_ONE_PERSON = ", as one person's: only the column subject tells people apart."
 
 
 def fitted_rows(comparison: xr.Dataset, name: str) -> np.ndarray:
@@ -28,7 +29,8 @@ def fitted_rows(comparison: xr.Dataset, name: str) -> np.ndarray:
 
 def by_person(comparison: xr.Dataset, name: str) -> np.ndarray:
     """Return a variable as ``(person, model)``, summed over each person's conditions or runs."""
-    parts = [dim for dim in comparison[name].dims if dim not in (PERSON, "model")]
+    kept = (comparison.attrs.get("person", PERSON), "model")
+    parts = [dim for dim in comparison[name].dims if dim not in kept]
     summed = comparison[name].sum(parts, min_count=1) if parts else comparison[name]
     rows = summed.values.reshape(-1, comparison.sizes["model"])
     return rows[~np.isnan(rows[:, 0])]
@@ -86,13 +88,14 @@ def comparison_finding(comparison: xr.Dataset) -> str:
     """Say which model explains the participants, and how many could not be fitted."""
     statuses = comparison["status"].isel(model=0)
     lost = sum(status.startswith("not fitted") for status in statuses.values.ravel())
-    whole = statuses.dims == (PERSON,)
-    parts = " and ".join(str(dim) for dim in statuses.dims if dim != PERSON)
+    person = comparison.attrs["person"]
+    whole = statuses.dims == (person,)
+    parts = " and ".join(str(dim) for dim in statuses.dims if dim != person)
     sentences = [_winner(comparison)]
     if not whole:
         sentences.append(
             f"Evidence is summed over {parts}"
-            + (" within each participant." if PERSON in statuses.dims else ", as one person's.")
+            + (" within each participant." if person in statuses.dims else _ONE_PERSON)
         )
     if lost:
         sentences.append(f"{lost} {'more' if whole else 'of the parts'} could not be fitted.")

@@ -214,7 +214,7 @@ def _select(
         "frequency": ("model", selection.frequency),
         "exceedance": ("model", selection.exceedance),
         "protected_exceedance": ("model", selection.protected_exceedance),
-    }, {"best": best, "omnibus_risk": selection.omnibus_risk}
+    }, {"best": best, "omnibus_risk": selection.omnibus_risk, "person": layout.person}
 
 
 def _side_by_side(fits: Sequence[Mapping[str, Variable]]) -> dict[str, Variable]:

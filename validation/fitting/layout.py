@@ -24,7 +24,9 @@ Variable = tuple[tuple[str, ...], np.ndarray, dict[str, str]]
 class Layout:
     """One dimension for each grouping column. Combinations with no trials are left empty."""
 
-    def __init__(self, by: tuple[str, ...], groups: Sequence[Subset]) -> None:
+    def __init__(self, by: tuple[str, ...], groups: Sequence[Subset], person: str) -> None:
+        #: The dimension that tells people apart, if one does.
+        self.person = person
         self.dims = by or (PERSON,)
         self.coords: dict[str, np.ndarray] = {}
         places = []
@@ -51,10 +53,10 @@ class Layout:
         return xr.Dataset(variables, self.coords | coords, attrs)
 
     def people(self) -> np.ndarray:
-        """Number the person of each group. Without `subject`, all groups count as one person's."""
-        if PERSON not in self.dims:
+        """Number the person of each group. With no `person`, all groups count as one person's."""
+        if self.person not in self.dims:
             return np.zeros(len(self.places[0]), dtype=int)
-        return np.array(self.places[self.dims.index(PERSON)])
+        return np.array(self.places[self.dims.index(self.person)])
 
     def spread(
         self, cells: Any, empty: Any = np.nan, inner: tuple[str, ...] = (), unit: str = ""

@@ -72,7 +72,8 @@ def encoded(result: Any) -> str:
 
 def _digest(asked: bytes, subset: Subset) -> str:
     table = subset.trials.table
-    cells = pd.util.hash_pandas_object(table.astype(str), index=False).to_numpy()
+    plain = table.astype({name: str for name, kind in table.dtypes.items() if kind == np.object_})
+    cells = pd.util.hash_pandas_object(plain, index=False).to_numpy()
     about = repr([list(table.columns), subset.labels, int(subset.positions[0])]).encode()
     return hashlib.sha256(asked + about + cells.tobytes() + subset.own.tobytes()).hexdigest()[:32]
 

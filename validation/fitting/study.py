@@ -24,7 +24,7 @@ from leakybayes.validation.fitting.candidates import Candidate
 from leakybayes.validation.fitting.layout import Layout
 from leakybayes.validation.fitting.responses import MAGNITUDE, RESPONSE_MODELS, find_column
 from leakybayes.validation.fitting.store import FinishedSubsets, encoded
-from leakybayes.validation.fitting.subsets import Subset, as_table, grouping, split
+from leakybayes.validation.fitting.subsets import Subset, as_table, grouping, person_among, split
 
 Result = TypeVar("Result")
 
@@ -61,7 +61,7 @@ class Study:
                 dataclasses.replace(group, own=group.own & ~self.skipped[group.positions])
                 for group in self.groups
             ]
-        self.layout = Layout(self.by, self.groups)
+        self.layout = Layout(self.by, self.groups, person_among(self.trials, self.by))
         self.workers, self.executor, self.progress = workers, executor, progress
 
     def each_group(

@@ -38,6 +38,12 @@ def grouping(trials: Trials, by: str | Sequence[str] | None) -> tuple[str, ...]:
     return (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
 
 
+def person_among(trials: Trials, by: tuple[str, ...]) -> str:
+    """Return the column of `by` that is `subject` under another name, or else `subject`."""
+    same = (c for c in by if PERSON in trials and (trials.codes(c) == trials.codes(PERSON)).all())
+    return PERSON if PERSON in by else next(same, PERSON)
+
+
 def split(trials: Trials, by: tuple[str, ...], *, learns: bool) -> list[Subset]:
     """Split the trials. For a model that `learns`, a group keeps each sequence it touches whole."""
     everything = np.arange(len(trials))

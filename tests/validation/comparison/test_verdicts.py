@@ -56,6 +56,9 @@ def test_evidence_is_summed_within_a_person():
     assert found.protected_exceedance.values == pytest.approx(expected.protected_exceedance)
     assert found.posterior.sel(run=1).values == pytest.approx(expected.posterior)
     assert "3 of 3 participants" in findings.comparison_finding(found)
+    renamed = people.rename(columns={"subject": "participant"})
+    same = lb.compare([EXP(), FBM()], renamed, by=("participant", "run"), folds=0)
+    assert same.protected_exceedance.values == pytest.approx(expected.protected_exceedance)
     pooled = lb.compare([EXP(), FBM()], people, by="run", folds=0)
     assert "the one participant" in findings.comparison_finding(pooled)
 

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from leakybayes.observers.sequences.report import ProbabilityReport
 from leakybayes.seeds import random_stream
 from leakybayes.validation import plots
 from leakybayes.validation.comparison.baseline import NO_LEARNING
@@ -39,7 +40,9 @@ def behaviour_figure(
         units = [each.unit for each in likelihoods(candidates, study.groups[first].trials)]
         signatures = MagnitudeSignatures(study.trials, next(filter(None, units), ""))
     else:
-        signatures = SequenceSignatures(study.trials, RESPONSE_MODELS[column])
+        signatures = SequenceSignatures(
+            study.trials, RESPONSE_MODELS.get(column, ProbabilityReport)
+        )
     fitted = {
         name: comparison[name].values[study.layout.places]
         for name in ("log_likelihood", *" ".join(comparison["parameters"].values).split())
