@@ -58,7 +58,7 @@ class Choice(ResponseModel):
         return (np.arange(self.categories)[:, None] == self.responses).astype(float)
 
     def check(self) -> tuple[np.ndarray, str]:
-        return self.picked.any(axis=0), f"a category from 0 to {self.categories - 1}"
+        return self.picked.sum(axis=0) > 0, f"a category from 0 to {self.categories - 1}"
 
     def weight_suffixes(self) -> list[str]:
         return [""] if self.categories == 2 else [f"[{k}]" for k in range(1, self.categories)]

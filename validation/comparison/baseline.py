@@ -71,9 +71,7 @@ def with_baseline(
             baseline = _baseline(rivals, rivals[0].likelihood(trials).column, trials)
             if baseline is None:
                 break
-            baseline.likelihood(
-                trials
-            )  # The user's likelihood may take responses that ours cannot.
+            baseline.likelihood(trials)  # The user's own may take responses that ours cannot.
             return {**candidates, NO_LEARNING: baseline}
     return dict(candidates)
 

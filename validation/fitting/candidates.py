@@ -77,7 +77,7 @@ class Candidate:
         fixed = self._by_parameter(likelihood, self.options.fixed, "fixed") | likelihood.idle()
         for free in likelihood.parameters:
             value = fixed.get(free.name, free.low)
-            if not (isinstance(value, numbers.Real) and free.low <= value <= free.high):
+            if not (isinstance(value, numbers.Real) and free.low <= float(value) <= free.high):
                 raise ParameterError(
                     f"fixed: {free.name} should be from {free.low:g} to {free.high:g} "
                     f"(got {value!r})"

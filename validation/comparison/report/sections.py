@@ -65,9 +65,9 @@ def definitions_section(candidates: Mapping[str, Candidate], comparison: xr.Data
 
 
 def recovery_section(recovery: xr.Dataset) -> Section:
-    repeats = recovery.sizes["repeat"]
+    times = "once" if recovery.sizes["repeat"] == 1 else f"{recovery.sizes['repeat']} times"
     blocks: Blocks = [
-        f"Each model was simulated {'once' if repeats == 1 else f'{repeats} times'} on every participant's own "
+        f"Each model was simulated {times} on every participant's own "
         "trials, at the values fitted to that participant, and all models were fitted to the "
         "result. Simulated response noise is independent from trial to trial. People's often is "
         "not, so read these figures as the best that the design can do."
