@@ -38,7 +38,7 @@ def spiking_pools(
     synapses = f"{ERROR}_synapses"
     part = Part([Group(synapses, 1, values=used(values, *errors.values()))], [])
     for k, pool in enumerate(pools):
-        arriving, sent = f"{pool.name}_input", f"{pool.name}_fast"
+        arriving, sent = f"{ERROR}_input{k}", f"{pool.name}_fast"
         drive = f"(feedback + 1) * (1 + {ERROR_SCALE} * {arriving}) - feedback * {sent}"
         part.groups.append(pool.group(drive, {"feedback": feedback}))
         part.signals.append(Signal(arriving, synapses, errors[k], synapse=ERROR_SYNAPSE))

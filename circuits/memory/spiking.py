@@ -103,9 +103,9 @@ class SpikingMemory(Memory):
         inflow = {"inflow_weight": self.scale * self.time_constant / self.dt}
         weights = {"recurrent_weight": self.feedback + 1.0, "feedback": float(self.feedback)}
         weights["tonic"] = self._rest * ((self.feedback + 1) * count if self.dale else 1)
-        part = Part([], [Signal(f"{self.name}_gain", synapses, "gain")])
+        part = Part([], [Signal(f"{self.name}_gain", synapses, "1 + gain", initial=1.0)])
         for k, pool in enumerate(self.pools):
-            drive = f"tonic + {self._recurrence(k)} + {pool.name}_input"
+            drive = f"tonic + {self._recurrence(k)} + {self.name}_input{k}"
             drive += f" + inflow_weight * ({inflows[k]})" if inflows else ""
             part.groups.append(pool.group(drive, weights | used(inflow, drive)))
             first = self._rest + self.scale * self.start[k]
@@ -116,10 +116,10 @@ class SpikingMemory(Memory):
                 )
             sent = f"offset{k}" + (f" + inflow_weight * ({changes[k]})" if changes else "")
             part.signals.append(
-                Signal(f"{pool.name}_input", synapses, sent, synapse=self.inflow_synapse)
+                Signal(f"{self.name}_input{k}", synapses, sent, synapse=self.inflow_synapse)
             )
         for k, name in self.held.items():
-            excess = f"({self.name}{k}_slow - {self._sum('slow')} / {count}) / {self.name}_scale"
+            excess = f"({self.name}{k}_slow - slow / {count}) / {self.name}_scale"
             part.signals.append(Signal(name, synapses, excess, initial=self.start[k]))
         sent_on = [signal.activity for signal in part.signals if signal.source == synapses]
         outside = used({**inflow, **self.constants, **(values or {})}, *sent_on)
@@ -161,7 +161,7 @@ class SpikingMemory(Memory):
                 f"{self.name}{k}_{kind} - {self._sum(kind)} / {len(self.start)}"
                 for kind in ("slow", "fast")
             )
-        return f"recurrent_weight * (1 + {self.name}_gain) * ({slow}) - feedback * ({fast})"
+        return f"recurrent_weight * {self.name}_gain * ({slow}) - feedback * ({fast})"
 
     def _sum(self, kind: str, but: int | None = None) -> str:
         return f"({' + '.join(f'{self.name}{k}_{kind}' for k in self.driven if k != but)})"

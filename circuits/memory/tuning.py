@@ -30,7 +30,7 @@ JUDGED_OVER = 5000.0
 
 
 def synapses(memory: "SpikingMemory", name: str, rest: float, busy: str, values: Values) -> Group:
-    """Return the one-cell group that holds a memory's `gain` and offsets, with further values."""
+    """Return the one-cell group that holds a memory's `gain`, offsets and `slow` sum."""
     pools, dt, rate = list(memory.driven), memory.dt, float(memory.self_tuning)
     slow, fast = (" + ".join(f"{memory.name}{k}_{way}" for k in pools) for way in ("slow", "fast"))
     statements = [
@@ -60,7 +60,7 @@ def synapses(memory: "SpikingMemory", name: str, rest: float, busy: str, values:
         "offset_rate": rate * memory.time_constant / OFFSET_TIME,
         **{f"level{k}": memory.scale * memory.start[k] for k in pools},
     }
-    state = ["gain", "quiet_steps", "last_fast", *GAUGES]
+    state = ["gain", "slow", "quiet_steps", "last_fast", *GAUGES]
     state += [f"{variable}{k}" for k in pools for variable in ("offset", "level")]
     equations = "\n".join(f"{variable} : 1" for variable in state)
     return Group(name, 1, equations, values={**own, **values}, each_step="\n".join(statements))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from leakybayes.circuits.engines.fast.bodies import bodies
 from leakybayes.circuits.engines.fast.group_source import GroupWriter
+from leakybayes.circuits.engines.fast.outlining import outlined
 from leakybayes.circuits.engines.fast.packing import packed
 from leakybayes.circuits.engines.fast.projection_source import ProjectionWriter
 from leakybayes.circuits.engines.fast.slots import Slots, is_scalar
@@ -46,7 +47,8 @@ def kernel_source(network: Network) -> str:
             found[group.name] = packed(found[group.name], group.name)
     writer = _KernelWriter(network, found)
     lines = "\n".join(indented(writer.kernel()))
-    return HEADER.format(slots=writer.slots._replace(layout=list(writer.layout))) + lines + "\n"
+    slots = writer.slots._replace(layout=list(writer.layout))
+    return outlined(HEADER.format(slots=slots) + lines + "\n")
 
 
 class _KernelWriter(Writer):
