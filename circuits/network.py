@@ -240,7 +240,10 @@ class Network:
 
     def steps(self, times: Any) -> Any:
         """Return the nearest whole number of steps, rounded as Brian2 rounds a delay."""
-        return np.floor(np.multiply(times, MS) / (self.dt * MS) + 0.5).astype(np.int64)
+        steps = np.multiply(times, MS)
+        steps /= self.dt * MS
+        steps += 0.5
+        return steps.astype(np.int64)
 
     def _check_projection(self, link: Projection) -> None:
         owner = f"projection {link.name!r}"

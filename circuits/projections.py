@@ -122,7 +122,7 @@ class Projection:
             raise ParameterError(
                 f"{owner}: synapse and activity have no effect beside on_pre, on_post or (summed)"
             )
-        if not self.filtered and not self.on_pre and (np.any(self.delay) or self.in_flight):
+        if not self.on_pre and (self.in_flight or (not self.filtered and np.any(self.delay))):
             raise ParameterError(f"{owner}: a delay has no effect here without on_pre")
         if self.cells and (self.filtered or names_in(self.code) & {"j", "i_post", "N_post"}):
             raise ParameterError(f"{owner}: cells is for (summed) equations, without j or N_post")

@@ -3,7 +3,7 @@
 Scalars come first. Then each group is a row of blocks, and a dense projection a row for every
 source cell. A block holds `LANES` cells of each variable in turn, so one pointer reaches them all.
 The first block of a row starts with padding, which counts in no sum and never fires. A listed
-projection has a plain array for each variable. What no step changes comes last.
+projection keeps each synapse's variables side by side. What no step changes comes last.
 """
 
 import math
@@ -81,7 +81,9 @@ class Memory:
             return np.array([self._scalars[name]])
         owner, variable = name.split(".")
         if owner in self.wirings:
-            return self._numbers[f"{owner}._at_{variable}"] + self.wirings[owner].places()
+            names = self._slots.listed[owner]
+            first = self._numbers[f"{owner}._start"] + names.index(variable)
+            return first + self.wirings[owner].places() * len(names)
         *rows, cells = self._grids[owner]
         names, start = self._slots.blocks[owner], self._numbers[f"{owner}._start"]
         lanes = np.arange(math.prod(rows) * _padded(cells)).reshape(math.prod(rows), -1)
@@ -96,8 +98,9 @@ class Memory:
             return
         owner, variable = name.split(".")
         if wiring := self.wirings.get(owner):
-            flat = values.ravel()
-            region = self.values[self._numbers[f"{owner}._at_{variable}"] :][: wiring.size]
+            flat, names = values.ravel(), self._slots.listed[owner]
+            first = self._numbers[f"{owner}._start"] + names.index(variable)
+            region = self.values[first :: len(names)][: wiring.size]
             region[:] = flat[wiring.order] if flat.size > 1 and wiring.order is not None else flat
             return
         *rows, cells = self._grids[owner]
@@ -155,16 +158,16 @@ class Memory:
 
     def _place_variables(self, *, fixed: bool) -> None:
         slots = self._slots
-        for owner, names in slots.blocks.items():
-            if fixed == (bool(names) and all(f"{owner}.{name}" in slots.fixed for name in names)):
+        for owner, names in (slots.blocks | slots.listed).items():
+            if fixed != (bool(names) and all(f"{owner}.{name}" in slots.fixed for name in names)):
+                continue
+            if owner in self.wirings:
+                self._place(f"{owner}._start", self.wirings[owner].size * len(names))
+            else:
                 *rows, cells = self._grids[owner]
                 self._place(f"{owner}._start", math.prod(rows) * _padded(cells) * len(names))
                 self._numbers[f"{owner}._blocks"] = _padded(cells) // LANES
                 self._numbers[f"{owner}._padding"] = -cells % LANES
-        for owner, names in slots.listed.items():
-            for name in names:
-                if fixed == (f"{owner}.{name}" in slots.fixed):
-                    self._place(f"{owner}._at_{name}", self.wirings[owner].size)
 
     def _place_history(self, owner: str, delay: int, width: int) -> int:
         """Place a ring of what was sent in the last steps, and return its number of rows."""

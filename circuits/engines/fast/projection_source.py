@@ -11,6 +11,9 @@ from leakybayes.circuits.engines.fast.vectors import LANES
 from leakybayes.circuits.engines.fast.writing import FILLERS, Writer, indented
 from leakybayes.circuits.network import SIGNALS, Projection, names_in
 
+#: A target's synapses lie far apart, so each is fetched this many turns early.
+_AHEAD = 12
+
 
 class ProjectionWriter(Writer):
     """A filtered projection turns a row of sent activity into a row of sums, which it filters."""
@@ -29,9 +32,10 @@ class ProjectionWriter(Writer):
             yield f"count = arrivals({self.told(name, 'route', 'int64')}, {active}, count, step)"
             runs, due = self.told(name, "runs", "int32"), self.told(name, "due", "int32")
             history = f"(onward(memory, {sent}), {width}, {wrap}, step)"
-            targets, weights = self.told(name, "targets", "uint32"), self.told(name, "at_w")
-            yield f"weights = onward(memory, {weights})"
-            yield f"sparse_sum({runs}, {due}, count, {history}, {targets}, weights, sums)"
+            targets, stored = self.told(name, "targets", "uint32"), self.bodies[name].per_cell
+            weights = f"onward(memory, {self.told(name, 'start')} + {stored.index('w')})"
+            synapses = f"({targets}, {weights}, {len(stored)})"
+            yield f"sparse_sum({runs}, {due}, count, {history}, {synapses}, sums)"
             yield from self.learn(link)
         elif link.layout == "blocks":
             yield from self._blocks(link)
@@ -77,6 +81,9 @@ class ProjectionWriter(Writer):
             yield "for arrival in range(count):"
             runs, due = self.told(name, "runs", "int32"), self.told(name, "due", "int32")
             yield f"    run = onward({runs}, {due}[arrival])"
+            yield "    if arrival + 1 < count:"
+            targets = self.told(name, "targets", "uint32")
+            yield f"        fetch_run(onward({runs}, {due}[arrival + 1]), {targets})"
             yield "    pre = int64(run[2])"
             yield "    for synapse in range(int64(run[0]), int64(run[1])):"
             yield from indented(indented(self._synapse(link, lines, known="pre")))
@@ -94,8 +101,14 @@ class ProjectionWriter(Writer):
             yield f"for spike in range({local(link.target, '_listed')}):"
             yield f"    post = int64({self.told(link.target, 'list', 'int32')}[spike])"
             yield f"    for place in range({starts}[post], {starts}[post + 1]):"
+            yield f"        synapse = int64({order}[min(place + {_AHEAD}, {starts}[post + 1] - 1)])"
+            yield f"        prefetch(onward(memory, {self._variables(link)}))"
             yield f"        synapse = int64({order}[place])"
             yield from indented(indented(self._synapse(link, lines, known="post")))
+
+    def _variables(self, link: Projection) -> str:
+        """Return where the variables of the present synapse begin."""
+        return f"{self.told(link.name, 'start')} + synapse * {len(self.bodies[link.name].per_cell)}"
 
     def _every_synapse(self, link: Projection, lines: list[str]) -> Iterator[str]:
         yield f"for synapse in range({self.told(link.name, 'size')}):"
@@ -104,6 +117,7 @@ class ProjectionWriter(Writer):
     def _synapse(self, link: Projection, lines: list[str], known: str = "") -> Iterator[str]:
         """Yield the statements of one synapse, after the cells and draws that they need."""
         used = names_in(*lines)
+        yield f"at_synapse = {self._variables(link)}"
         for side, group, cells in (
             ("pre", link.source, "sources"),
             ("post", link.target, "targets"),

@@ -24,10 +24,13 @@ from leakybayes.circuits.engines.fast import functions, precision
 from leakybayes.circuits.engines.fast.driver import KERNEL_SIGNATURE
 from leakybayes.circuits.engines.fast.noise import fill_normal, fill_uniform
 from leakybayes.circuits.engines.fast.primitives import (
-    fma, from_bits, lane_numbers, load, onward, pointer, store, to_bits, to_float, total, where,
+    fma, from_bits, lane_numbers, load, onward, pointer, prefetch, store, to_bits, to_float, total,
+    where,
 )
 from leakybayes.circuits.engines.fast.slots import Slots
-from leakybayes.circuits.engines.fast.spikes import arrivals, count_below, count_spikes, list_spikes
+from leakybayes.circuits.engines.fast.spikes import (
+    arrivals, count_below, count_spikes, fetch_run, list_spikes,
+)
 from leakybayes.circuits.engines.fast.sums import dense_sum, list_active, pool, sparse_sum, spread
 from leakybayes.jit import callback
 
@@ -71,9 +74,7 @@ class _KernelWriter(Writer):
     def kernel(self) -> Iterator[str]:
         network, scalars, step = self.network, self.slots.scalars, list(self._step())
         # The bodies name some offsets themselves.
-        found = (
-            r"\b([A-Za-z](?:_?[A-Za-z0-9])*)___(at_\w+|course_\w+|counts\d+|sums|padding|blocks)\b"
-        )
+        found = r"\b([A-Za-z](?:_?[A-Za-z0-9])*)___(course_\w+|counts\d+|sums|padding|blocks)\b"
         for owner, name in re.findall(found, "\n".join(step)):
             self.told(owner, name)
         yield "dt = memory[0]"

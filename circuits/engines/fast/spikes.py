@@ -62,8 +62,7 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
     `route` holds the addresses of a `Wiring`'s arrays. Older spikes come first, as in Brian2.
     """
     runs, first_runs = pointer(route[0], np.int32), pointer(route[1], np.int32)
-    due, targets = pointer(route[2], np.int32), pointer(route[3], np.uint32)
-    queue = pointer(route[4], np.int64)
+    due, queue = pointer(route[2], np.int32), pointer(route[3], np.int64)
     end = 1 + 2 * queue[0]
     for spike in range(count):
         run = first_runs[fired[spike]]
@@ -76,7 +75,6 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
         if when == step:
             due[arrived] = run
             arrived += 1
-            prefetch(onward(targets, runs[run]))
             if runs[run + 4] == 0:
                 continue
             when, run = step + runs[run + 4], run + RUN_FIELDS
@@ -84,6 +82,13 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
         kept += 2
     queue[0] = kept // 2
     return arrived
+
+
+@jit()
+def fetch_run(run: Any, targets: Any) -> None:
+    """Begin to bring a run's first targets into the cache; the processor follows a longer run."""
+    for synapse in range(run[0], min(run[1], run[0] + 128), 16):
+        prefetch(onward(targets, synapse))
 
 
 @register_jitable(forceinline=True)

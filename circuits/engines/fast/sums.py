@@ -79,13 +79,12 @@ def spread(pooled: Any, runs: int, length: int, cells: Any) -> None:
 
 
 @jit()
-def sparse_sum(
-    runs: Any, due: Any, count: int, history: Any, targets: Any, weights: Any, sums: Any
-) -> None:
+def sparse_sum(runs: Any, due: Any, count: int, history: Any, synapses: Any, sums: Any) -> None:
     """Add the `due` runs of synapses, each times its source's activity as it was a delay ago."""
     sent, width, wrap, step = history
+    targets, weights, stride = synapses
     for place in range(count):
         run = onward(runs, due[place])
         activity = sent[((step - run[3]) & wrap) * width + run[2]]
         for synapse in range(run[0], run[1]):
-            sums[targets[synapse]] += activity * weights[synapse]
+            sums[targets[synapse]] += activity * weights[synapse * stride]

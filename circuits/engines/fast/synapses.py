@@ -1,7 +1,7 @@
 """What one synapse of a listed projection does, derived by Brian2 from its code.
 
-The statements work on memory itself. They see the synapse's place as ``synapse``, its cells' lanes
-as ``pre`` and ``post``, and where those cells' variables begin as ``at_pre`` and ``at_post``.
+The statements work on memory itself. They see the lanes of the synapse's cells as ``pre`` and
+``post``, and where the variables begin as ``at_synapse``, ``at_pre`` and ``at_post``.
 """
 
 import ast
@@ -80,6 +80,7 @@ class _SynapseTranslator(Translator):
         self._network, self._groups = network, groups
         self._ends = {"pre": link.source, "post": link.target}
         self._own = {inner: name for name, inner in own.items()}
+        self._stored = [name for name, inner in own.items() if not synapses.variables[inner].scalar]
 
     def inbox(self, code: str) -> dict[str, list[str]]:
         """Return the stage that gathers what these statements add, if that is all they do."""
@@ -108,8 +109,9 @@ class _SynapseTranslator(Translator):
         variable = self._cells.variables[name]
         if name in self._own:
             own = self._own[name]
-            place = f"memory[{local(self._owner, f'_at_{own}')} + synapse]"
-            return local(self._owner, own) if variable.scalar else place
+            if variable.scalar:
+                return local(self._owner, own)
+            return f"memory[at_synapse + {self._stored.index(own)}]"
         if variable.name in self._network.shared_names:
             return local(SIGNALS, variable.name)
         if name in ("i", "j"):

@@ -21,13 +21,10 @@ class Wiring:
         self.size = targets.size
         #: For each stored synapse, its place in the description. None if that is the same.
         self.order: np.ndarray | None = None
-        if np.ndim(link.delay):
-            by_delay = _sorted_by(delays, longest + 1)[1]
-            self.order = by_delay[_sorted_by(sources[by_delay], lanes)[1]]
-            delays = delays[self.order]
-        elif (sources[1:] < sources[:-1]).any():
-            self.order = _sorted_by(sources, lanes)[1]
-        if self.order is not None:
+        if np.ndim(link.delay) or (sources[1:] < sources[:-1]).any():
+            starts, self.order = _sorted_by(sources, lanes)
+            if np.ndim(link.delay):
+                delays = _sort_rows(starts, self.order, delays, longest + 1)
             sources, targets = sources[self.order], targets[self.order]
 
         runs, first_runs = _runs(sources, delays, lanes)
@@ -41,7 +38,7 @@ class Wiring:
         # Only the front of the queue is ever touched, so the rest takes no memory.
         self._queue = np.empty(1 + 2 * (lanes * (longest + 1) + len(self._in_flight)), np.int64)
         due = np.empty(len(runs), np.int32)
-        self._kept = runs, first_runs, due, targets, self._queue
+        self._kept = runs, first_runs, due, self._queue
         #: The arrays that the kernel reads.
         self.arrays = {"runs": runs, "due": due, "targets": targets}
         self.arrays["route"] = np.array([array.ctypes.data for array in self._kept], np.int64)
@@ -78,6 +75,20 @@ def _sorted_by(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         order[free[key]] = place
         free[key] += 1
     return starts, order
+
+
+@jit()
+def _sort_rows(starts: np.ndarray, order: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+    """Sort each row of an order by its keys, in place, and return the keys in the new order."""
+    ordered = np.empty_like(keys)
+    for row in range(starts.size - 1):
+        places = order[starts[row] : starts[row + 1]].copy()
+        own = np.empty_like(places)
+        for at, place in enumerate(places):
+            own[at] = keys[place]
+        for at, before in enumerate(_sorted_by(own, count)[1]):
+            order[starts[row] + at], ordered[starts[row] + at] = places[before], own[before]
+    return ordered
 
 
 def _runs(sources: np.ndarray, delays: np.ndarray, lanes: int) -> tuple[np.ndarray, np.ndarray]:
