@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from leakybayes.circuits.values import Values, duration, hertz, milliseconds
 from leakybayes.errors import ParameterError
+from leakybayes.parameters import is_whole
 
 
 class Steps(NamedTuple):
@@ -115,7 +116,7 @@ class PoissonInput:
                 "PoissonInput: rate and weight should be single; for one in each cell, name a "
                 "value of the group as the weight, or use poisson_cells"
             )
-        if not isinstance(self.sources, int | np.integer) or self.sources < 0:
+        if not is_whole(self.sources) or self.sources < 0:
             raise ParameterError(f"PoissonInput: sources should be a count (got {self.sources!r})")
         object.__setattr__(self, "rate", float(rate))
         if not isinstance(self.weight, str):

@@ -23,7 +23,7 @@ from leakybayes.circuits.inputs import PoissonInput, TimeCourse, numbers_in
 from leakybayes.circuits.projections import Projection
 from leakybayes.circuits.values import MS, Values, at_its_mean, check_numbers, duration, names_in
 from leakybayes.errors import ParameterError
-from leakybayes.parameters import unknown_name
+from leakybayes.parameters import is_whole, unknown_name
 
 __all__ = ["SIGNALS", "Group", "Network", "Projection", "Signal", "Values", "names_in"]
 
@@ -71,7 +71,7 @@ class Group:
 
     def __post_init__(self) -> None:
         owner = f"group {self.name!r}"
-        if not isinstance(self.size, int | np.integer) or not 1 <= self.size <= MAX_CELLS:
+        if not is_whole(self.size) or not 1 <= self.size <= MAX_CELLS:
             raise ParameterError(f"{owner}: size should be 1 to {MAX_CELLS:,} (got {self.size!r})")
         if self.threshold is None and (self.reset or self.refractory):
             raise ParameterError(f"{owner}: reset and refractory need a threshold")

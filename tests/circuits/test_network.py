@@ -1,15 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from leakybayes.circuits import (
+    Blocks,
     ExpCircuit,
     Group,
     Network,
+    PoissonInput,
     Projection,
     Signal,
+    SpikeTimes,
     Steps,
     effective_weights,
     pulses,
+    spike_source,
     start,
     to_brian2,
 )
@@ -17,6 +23,10 @@ from leakybayes.circuits.engines.brian.library import brian2
 from leakybayes.errors import ParameterError
 
 CELLS = Group("cells", 3, "x : 1")
+
+
+def joined(weights, **options):
+    return Network([CELLS], [], [Projection("link", "cells", "cells", weights, **options)])
 
 
 @pytest.mark.parametrize(
@@ -27,6 +37,18 @@ CELLS = Group("cells", 3, "x : 1")
         (lambda: Group("cells", 3, values={"bias": np.nan}), "bias"),
         (lambda: Group("cells", 3, reset="v = 0"), "threshold"),
         (lambda: Signal("pool", "cells", synapse=5 * brian2.mV), "synapse"),
+        (lambda: Group("cells", True), "size"),
+        (lambda: Group("cells", 3, poisson=[PoissonInput("v", 1, 1, cells=range(4))]), "range"),
+        (lambda: Network([replace(CELLS, poisson=[PoissonInput("x", 2000, 1)])]), "more sources"),
+        (lambda: joined(Blocks(np.ones(2))), "equal runs"),
+        (lambda: joined(np.eye(3), delay=[1, 2]), "delay"),
+        (lambda: joined(np.eye(3), delay=-1), "delay"),
+        (lambda: joined(np.eye(3), delay=1e9), "100,000,000 at most"),
+        (lambda: joined(np.broadcast_to(1.0, (10**6, 10**6))), "at most 100,000,000"),
+        (lambda: joined(np.eye(3), on_pre="x += w"), "threshold in 'cells'"),
+        (lambda: joined(np.eye(3), on_pre="x += w", synapse=5), "no effect"),
+        (lambda: joined(np.eye(3), plasticity="dw/dt = -w/ms : 1 (event-driven)"), "on_pre"),
+        (lambda: spike_source("cue", 2, SpikeTimes([2], [1])), "from 0 to 1"),
         (lambda: Network([CELLS, CELLS]), "'cells'"),
         (lambda: Network([CELLS], inputs=["no good"]), "'no good'"),
         (lambda: Network([CELLS], [Signal("pool", "cell")]), "did you mean 'cells'"),

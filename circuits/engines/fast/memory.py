@@ -104,11 +104,14 @@ class Memory:
             region[:] = flat[wiring.order] if flat.size > 1 and wiring.order is not None else flat
             return
         *rows, cells = self._grids[owner]
-        padded = np.empty((math.prod(rows), _padded(cells)))
+        place = self._slots.blocks[owner].index(variable)
+        region = self._rows(self.values, owner)[:, :, place]
+        # This is a copy only where other variables lie between the blocks.
+        padded = region.reshape(math.prod(rows), -1)
         padded[:, -cells:] = values.reshape(-1, cells) if values.ndim else values
         padded[:, :-cells] = padded[:, -cells, None]
-        place = self._slots.blocks[owner].index(variable)
-        self._rows(self.values, owner)[:, :, place] = padded.reshape(len(padded), -1, LANES)
+        if len(self._slots.blocks[owner]) > 1:
+            region[:] = padded.reshape(region.shape)
 
     def finite(self) -> np.ndarray:
         """Say which of the values that can change are finite now, and are no padding."""
@@ -186,7 +189,7 @@ class Memory:
             longest = int(network.steps(np.max(link.delay, initial=0)))
             self._place_history(name, longest, _padded(senders))
             self._point(f"{name}._active", np.empty(_padded(senders), np.int32))
-        self._place(f"{name}._sums", _padded(receivers) + LANES)
+        self._place(f"{name}._sums", 3 * _padded(receivers))
         if link.layout == "blocks":
             for side, runs in zip(("pre", "post"), link.weights.runs, strict=True):
                 self._place(f"{name}._{side}_pools", runs + LANES)

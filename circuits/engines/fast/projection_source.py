@@ -48,7 +48,7 @@ class ProjectionWriter(Writer):
         else:
             skipped = f"{self.told(link.source, 'padding')} * {self.width(name)}"
             yield f"weights = onward(memory, {self.told(name, 'start')} - {skipped})"
-            yield f"dense_sum(sent, {active}, count, weights, {self.width(name)}, sums)"
+            yield f"dense_sum(sent, {active}, count, weights, {self.width(name)}, sums, step)"
 
     def filter(self, link: Projection) -> Iterator[str]:
         value, decay = local(link.target, link.name), local(link.name, "_decay")
@@ -164,7 +164,7 @@ class ProjectionWriter(Writer):
             active, width = self.told(name, "active", "int32"), self.width(name)
             yield f"for at in range(0, {width}, {LANES}):\n    store(mixed, at, 0.0)"
             yield f"count = list_active(pools, {senders}, {active})"
-            yield f"dense_sum(pools, {active}, count, weights, {width}, mixed)"
+            yield f"add_rows(pools, {active}, count, weights, {width}, mixed)"
         yield "spread(onward(mixed, {0}), {2}, {1})".format(
             padding, *runs(link.target, receivers, "sums")
         )

@@ -31,7 +31,9 @@ from leakybayes.circuits.engines.fast.slots import Slots
 from leakybayes.circuits.engines.fast.spikes import (
     arrivals, count_below, count_spikes, fetch_run, list_spikes,
 )
-from leakybayes.circuits.engines.fast.sums import dense_sum, list_active, pool, sparse_sum, spread
+from leakybayes.circuits.engines.fast.sums import (
+    add_rows, dense_sum, list_active, pool, sparse_sum, spread,
+)
 from leakybayes.jit import callback
 
 SLOTS = {slots!r}

@@ -6,6 +6,7 @@ Rows begin with their group's padding, where the activity is 0.
 from typing import Any
 
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import register_jitable
 
 from leakybayes.circuits.engines.fast.primitives import (
     fma,
@@ -19,6 +20,9 @@ from leakybayes.circuits.engines.fast.primitives import (
 )
 from leakybayes.circuits.engines.fast.vectors import LANES
 from leakybayes.jit import jit
+
+#: The number of weights that a processor's second cache can be counted on to keep.
+_CACHED = 90_000
 
 
 @jit()
@@ -36,21 +40,56 @@ def list_active(sent: Any, width: int, active: Any) -> int:
     return count
 
 
+@register_jitable(forceinline=True)
+def _four_rows(sent: Any, active: Any, weights: Any, width: int) -> Any:
+    a, b, c, d = active[0], active[1], active[2], active[3]
+    return (sent[a], sent[b], sent[c], sent[d]), (
+        onward(weights, a * width),
+        onward(weights, b * width),
+        onward(weights, c * width),
+        onward(weights, d * width),
+    )
+
+
+@register_jitable(forceinline=True)
+def _added(four: Any, at: int, running: Any) -> Any:
+    sent, rows = four
+    running = fma(sent[1], load(rows[1], at), fma(sent[0], load(rows[0], at), running))
+    return fma(sent[3], load(rows[3], at), fma(sent[2], load(rows[2], at), running))
+
+
 @jit()
-def dense_sum(sent: Any, active: Any, count: int, weights: Any, width: int, sums: Any) -> None:
-    """Add the `active` rows of weights, times their activity, four at a time."""
-    for first in range(0, count - 3, 4):
-        a, b, c, d = active[first], active[first + 1], active[first + 2], active[first + 3]
-        of_a, of_b, of_c, of_d = sent[a], sent[b], sent[c], sent[d]
-        row_a, row_b = onward(weights, a * width), onward(weights, b * width)
-        row_c, row_d = onward(weights, c * width), onward(weights, d * width)
+def add_rows(sent: Any, active: Any, count: int, weights: Any, width: int, sums: Any) -> None:
+    """Add the `active` rows of weights, times their activity, eight at a time."""
+    for first in range(0, count - 7, 8):
+        four = _four_rows(sent, onward(active, first), weights, width)
+        more = _four_rows(sent, onward(active, first + 4), weights, width)
         for at in range(0, width, LANES):
-            added = fma(of_b, load(row_b, at), fma(of_a, load(row_a, at), load(sums, at)))
-            store(sums, at, fma(of_d, load(row_d, at), fma(of_c, load(row_c, at), added)))
-    for last in range(count - count % 4, count):
+            store(sums, at, _added(more, at, _added(four, at, load(sums, at))))
+    for last in range(count - count % 8, count):
         activity, row = sent[active[last]], onward(weights, active[last] * width)
         for at in range(0, width, LANES):
             store(sums, at, fma(activity, load(row, at), load(sums, at)))
+
+
+@jit()
+def dense_sum(
+    sent: Any, active: Any, count: int, weights: Any, width: int, sums: Any, step: int
+) -> None:
+    """Do as `add_rows`, beginning at the end of the matrix that the last step left in the cache.
+
+    Each end is summed in a row of its own after `sums`, so the result is the same either way.
+    """
+    end = min(count // 2, _CACHED // width) if count * width > _CACHED else 0
+    bounds, places = (0, end, count - end, count), (width, 0, 2 * width)
+    for turn in range(3):
+        part = turn if step & 1 else 2 - turn
+        rows, size = onward(active, bounds[part]), bounds[part + 1] - bounds[part]
+        add_rows(sent, rows, size, weights, width, onward(sums, places[part]))
+    for at in range(0, width if end else 0, LANES):
+        store(sums, at, load(sums, at) + (load(sums, at + width) + load(sums, at + 2 * width)))
+        store(sums, at + width, 0.0)
+        store(sums, at + 2 * width, 0.0)
 
 
 @jit()

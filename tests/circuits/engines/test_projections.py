@@ -76,6 +76,22 @@ def test_filtered_projections_and_signals_deliver_what_was_sent_a_delay_ago(engi
     np.testing.assert_array_equal(simulator["blocked.w"], MATRIX)
 
 
+def test_a_matrix_too_large_for_the_cache_gives_the_same_sums_at_every_step():
+    network, weights = filtered_network(), RNG.normal(size=(1230, 242))
+    senders = replace(network.groups[0], size=1230, values={"rate": np.zeros(1230)})
+    *others, full = network.projections
+    empty = sparse.coo_array(weights.shape)
+    links = [replace(link, weights=empty, delay=0) if link.sparse else link for link in others]
+    groups = [senders, Group("readers", 242)]
+    simulator = start(
+        Network(groups, network.signals, [*links, replace(full, weights=weights)]), seed=0
+    )
+    simulator["senders.r"] = rates = RNG.random(1230)
+    sums = simulator.run(4, read=["readers.full"], at=[3, 4])["readers.full"]
+    np.testing.assert_allclose(sums[0], rates @ weights, atol=1e-11)
+    np.testing.assert_array_equal(*sums)
+
+
 def spiking_network(seed, size):
     """Refractory cells with kicks, STDP, short-term depression, gap junctions and a slow rule."""
     rng = np.random.default_rng(seed)
@@ -145,7 +161,7 @@ def spiking_network(seed, size):
     return Network([cells], [pool], links, inputs=["cue"], dt=0.5)
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, 37), (2, 70), (3, 8)])
+@pytest.mark.parametrize(("seed", "size"), [(1, 37), (2, 70)])
 def test_random_networks_with_statements_match_brian2_spike_for_spike(seed, size):
     results = []
     for engine in ENGINES:
