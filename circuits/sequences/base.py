@@ -68,11 +68,6 @@ class SequenceCircuit(Circuit, SequenceModel):
         """The category of each channel, by the suffix of the channel's names."""
         return {"": 1} if len(self.prior) == 2 else {str(k): k for k in range(len(self.prior))}
 
-    def channel_size(self, category: int) -> int:
-        """Return a channel's share of the spiking cells."""
-        count = len(self.channels)
-        return self.neurons // count + (category % count < self.neurons % count)
-
     @property
     def final_wait(self) -> float:
         """From a sequence's last outcome to the last reading, in ms."""

@@ -53,7 +53,7 @@ class ExpCircuit(MemoryCircuit, LeakyIntegrator):
     """
 
     leak: Literal["gated", "clock"] = parameter(
-        "gated", "Leak at each outcome, or all the time in one population as in the paper"
+        "gated", "Leak at each outcome, or all the time as in the paper"
     )
     period: float = parameter(
         1000.0, "The gap between onsets that a clock leak is tuned to", unit="ms", ge=300, le=60_000
