@@ -90,7 +90,10 @@ class _Builder:
         np.seterr(over="ignore")  # Brian2 compares results with 1e50, which float32 cannot hold.
         brian2.defaultclock.dt = ours.dt * ms
         brian2.seed(1)
-        self.ours, kept = ours, {signal.name: ours.decay(signal) for signal in ours.signals}
+        self.ours = {group.name: (group.size, group.values) for group in ours.groups}
+        legs = np.eye(4).repeat(ours.group("ramp0").size, axis=1)
+        self.ours["ramp_cells"] = legs.shape[1], {f"in{leg}": own for leg, own in enumerate(legs)}
+        kept = {signal.name: ours.decay(signal) for signal in ours.signals}
         given = {key: x for g in ours.groups for key, x in g.values.items() if not np.ndim(x)}
         names = {"lag": given.pop("delay"), "pace": given.pop("step"), "per_step": 1000 / ours.dt}
         names |= {"fast": kept["pool"], "slow": kept["inhibition"]}
@@ -172,10 +175,10 @@ class _Builder:
         refractory: float = 0,
     ) -> Any:
         """Return a group with a value of `own` for each cell, linked to what it reads."""
-        ours, read = self.ours.group(name), sorted(names_in(equations, threshold) & _SHARED)
+        (size, values), read = self.ours[name], sorted(names_in(equations, threshold) & _SHARED)
         declared = [*(f"{key} : 1" for key in own), *(f"{key} : 1 (linked)" for key in read)]
         cells = brian2.NeuronGroup(
-            ours.size,
+            size,
             "\n".join([equations, *declared]),
             method="euler",
             threshold=threshold,
@@ -184,7 +187,7 @@ class _Builder:
             namespace=self.names,
             name=name,
         )
-        cells.set_states({key: ours.values[key] for key in own})
+        cells.set_states({key: values[key] for key in own})
         for key in read:
             setattr(cells, key, brian2.linked_var(self.task, key))
         self.network.add(cells)

@@ -67,17 +67,22 @@ class Course:
             began, due = simulator.time, due + self.gaps[row]
             wait = dt * max(round(max(self.pause, due - began) / dt), 1)
             set_time = wait + dt * round(self.intervals[row] / dt)
-            simulator.run(set_time + dt, _cues(wait, set_time, reward, dt))
-            go = self._await_go(simulator)
+            go = self._await_go(simulator, _cues(wait, set_time, reward, dt), set_time)
             reward = go if math.isnan(go) else float(self.pay.reward(go - began - set_time, row))
             due = due if self.gaps[row] else began + wait
             yield Played(began + wait, began + set_time, go, reward, began + wait > due + dt)
 
-    def _await_go(self, simulator: Simulator) -> float:
+    def _await_go(self, simulator: Simulator, cues: dict[str, Steps], set_time: float) -> float:
         """Return the time of the spike that is Go, which is the start of the last step."""
-        hush = {SILENCE: pulses(SILENCE_AFTER, self.silence)} if self.silence else {}
-        simulator.run(self.deadline, hush, until_response=True)
-        if hush:
+        if self.pause:
+            # The last Go may still be on its way down a delayed axon, so listen only after Set.
+            deaf = set_time + 2 * simulator.network.dt
+            simulator.run(deaf, cues)
+            cues, set_time = {}, set_time - deaf
+        if self.silence:
+            cues = cues | {SILENCE: pulses(set_time + SILENCE_AFTER, self.silence)}
+        simulator.run(max(set_time + self.deadline, 0), cues, until_response=True)
+        if self.silence:
             simulator[SILENCE] = 0
         return simulator.time - simulator.network.dt if simulator["go"] > 0 else math.nan
 

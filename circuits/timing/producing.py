@@ -38,17 +38,14 @@ def spiking_production(wp: float, preferred: np.ndarray, dt: float) -> list[Stag
     quorum = round(QUORUM * size)
     kicks = LEGS * np.sum(1 / (size - np.arange(quorum)))
 
-    legs, ends = np.arange(LEGS).repeat(size), [*OPENED[2:], "0", "0"]
-    cells = slow_cells(
-        "ramp_cells",
-        len(legs),
-        AUTAPSE,
-        {f"in{leg}": 1.0 * (legs == leg) for leg in range(LEGS)} | {"strength": 1.0},
-        free=" + ".join(f"in{leg} * ({OPENED[leg]} - {ends[leg]})" for leg in range(LEGS)),
-        kick="volley",
-    )
-    counts = [Signal(f"leg{leg}", cells.name, f"strength * in{leg} * on") for leg in range(LEGS)]
-    return [pacers(wp, preferred, kicks, dt), Stage("ramp", [cells], counts), spiking_gates(quorum)]
+    # A leg is free from its own gate until the next gate but one, or until Go.
+    spans = [f"{opened} - {shut}" for opened, shut in zip(OPENED, [*OPENED[2:], 0, 0], strict=True)]
+    legs = [
+        slow_cells(f"ramp{leg}", size, AUTAPSE, {"strength": 1.0}, free=span, kick="volley")
+        for leg, span in enumerate(spans)
+    ]
+    counts = [Signal(f"leg{leg}", cells.name, "strength * on") for leg, cells in enumerate(legs)]
+    return [pacers(wp, preferred, kicks, dt), Stage("ramp", legs, counts), spiking_gates(quorum)]
 
 
 def rate_ramp(wp: float, interval_range: tuple[float, float], dt: float) -> Stage:

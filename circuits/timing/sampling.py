@@ -55,7 +55,7 @@ def spiking_columns(
         dv/dt = (current - v) / (5*ms) : 1
         current = clip({excitation} + restraint * (target - inhibition), -40, 20) : 1
         w : 1
-        chance : 1
+        chance = ({layer.gain} + {LEAST_GAIN}) * exp(v) * (usual_rate * dt / second) : 1
         eligibility : 1
         """,
         values={"restraint": INHIBITION / TOTAL_RATE, "target": TOTAL_RATE, "strength": 1.0}
@@ -64,8 +64,7 @@ def spiking_columns(
         each_step=f"""
         a = eligibility * ({COLUMN_CELLS} / (tally + 1))
         w += {layer.change}
-        chance = clip(({layer.gain} + {LEAST_GAIN}) * exp(v) * (usual_rate * dt / second), 0, 1)
-        eligibility = {PRODUCING} * eligibility + chance
+        eligibility = {PRODUCING} * eligibility + clip(chance, -inf, 1)
         """,
         threshold="rand() < chance",
     )

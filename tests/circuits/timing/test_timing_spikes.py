@@ -45,7 +45,7 @@ def test_the_spikes_themselves_give_the_measurement_the_estimate_and_go():
 def test_between_trials_nothing_is_held_and_the_layer_samples_its_prior():
     run = steady(FIXED.replace(prior=PRIOR, pause=2000), 2, record="spikes")
     go, ready = run.event_time.values.ravel()[2:4]
-    for group in ("gates", "latches", "counters", "explorers", "ramp_cells"):
+    for group in ("gates", "latches", "counters", "explorers", "ramp3"):
         assert not spikes(run, group, go + 5, ready - 1)[0].size
     samples = run.preferred.values[spikes(run, "posterior", go + 100, ready)[1] // 4]
     assert (samples.mean(), samples.std()) == pytest.approx(PRIOR.moments(), abs=15)

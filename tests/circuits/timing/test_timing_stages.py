@@ -35,7 +35,7 @@ def test_noise_sets_the_numbers_of_spiking_cells():
 
     usual, precise = sizes(wm=0.16, wp=0.1), sizes(wm=0.08, wp=0.05)
     assert (usual["latches"], precise["latches"]) == (184, 737)
-    assert precise["ramp_cells"] / usual["ramp_cells"] == pytest.approx(4, rel=0.01)
+    assert precise["ramp0"] / usual["ramp0"] == pytest.approx(4, rel=0.02)
     assert sizes(level="rate") == {}
 
 

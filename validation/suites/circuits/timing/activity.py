@@ -78,7 +78,7 @@ def _draw_raster(axes: Axes, run: xr.Dataset, trial: int) -> None:
         own = np.isin(neurons, cells[:: max(1, round(cells.size / ROWS))])
         heights = place + 0.9 * (neurons[own] - cells[0]) / cells.size
         plots.raster(axes, times[own], heights, plots.COLOURS[place % len(plots.COLOURS)])
-    axes.set_yticks(np.arange(len(names)) + 0.45, [name.replace("_", " ") for name in names])
+    axes.set_yticks(np.arange(len(names)) + 0.45, names)
     marks = events.values - events.values[0]
     axes.vlines(marks, -0.1, len(names), plots.GREY, lw=0.6, zorder=0)
     axes.secondary_xaxis("top").set_ticks(marks, [name.title() for name in events["event"].values])
