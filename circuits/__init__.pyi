@@ -1,4 +1,6 @@
 from .adaptive import AdaptiveCircuit as AdaptiveCircuit
+from .bayes.circuit import BayesCircuit as BayesCircuit
+from .bayes.formula import QuadraticFlow as QuadraticFlow
 from .circuit import Circuit as Circuit
 from .circuit import to_brian2 as to_brian2
 from .connectivity import effective_weights as effective_weights

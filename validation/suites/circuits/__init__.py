@@ -4,6 +4,7 @@ from leakybayes.validation.suites.circuits import any_circuit
 from leakybayes.validation.suites.circuits.adaptive import learning as adaptive
 from leakybayes.validation.suites.circuits.sequences import (
     accuracy,
+    bayes,
     cortex,
     dale,
     memory,
@@ -24,6 +25,7 @@ from leakybayes.validation.suites.contract import Part, Suite
 _MODULES = (
     accuracy,
     optimum,
+    bayes,
     memory,
     robustness,
     cortex,
