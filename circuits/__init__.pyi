@@ -12,6 +12,7 @@ from .inputs import SpikeTimes as SpikeTimes
 from .inputs import Steps as Steps
 from .inputs import TimeCourse as TimeCourse
 from .inputs import pulses as pulses
+from .manipulations import Manipulable as Manipulable
 from .network import Group as Group
 from .network import Network as Network
 from .network import Signal as Signal

@@ -16,7 +16,7 @@ class AdaptingCircuit(circuits.ExpCircuit):
             """,
             reset="v = 0; a += adaptation",
             values={"noise": self.noise, "adaptation": self.adaptation},
-            single_precision=True,  # Far finer than the noise, and twice as fast in sweeps.
+            single_precision=self.noise > 0,  # Far finer than noise, and twice as fast in sweeps.
         )
 
 
