@@ -4,7 +4,7 @@ The people are simulated, with 15 blocks of 75 choices each. Our time is a whole
 a scan for starting points, the search, intervals and the labelled result. The peer fits the
 same three parameters with SciPy's L-BFGS-B, which is faster here than Nelder–Mead, from one start,
 and gives no intervals. Its EXP is `scipy.signal.lfilter` and its DBM a 100-point NumPy grid.
-The benchmark fails if the best log-likelihoods differ by more than 0.1.
+The benchmark fails if any of our log-likelihoods is 0.1 below the peer's, or most are 0.1 above.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,8 @@ def rows(long: bool) -> Iterator[Row]:
             ours = time_call(lambda: lb.fit(model, trials, progress=False))
             sample = trials[: most * TRIALS]
             peer = time_call(lambda: sequence_fits.fit_choices(learner, sample), warm=most > 4)
-            if np.abs(ours.result.log_likelihood[:most] - peer.result).max() > 0.1:
+            gains = ours.result.log_likelihood.values[:most] - peer.result
+            if gains.min() < -0.1 or np.median(gains) > 0.1:
                 raise RuntimeError(f"the fits of {model!r} disagree")
             scaled = {"SciPy": Timing(peer.seconds * len(trials) / len(sample))}
             note = f"Peer scaled from {most} people" if count > most else ""

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leakybayes.errors import ParameterError
+from leakybayes.jit import jit
 from leakybayes.observers.sequences.responses import ResponseModel
 from leakybayes.observers.timing.lapses import LAPSE
 from leakybayes.search import Free
@@ -87,10 +88,7 @@ class Choice(ResponseModel):
         """With no covariates, the score test against guessing ranks beliefs at little cost."""
         if self.weights:
             return super().merit(belief, use, lapses=lapses)
-        centred = belief - belief.sum(axis=0) * (1 / self.categories)
-        if not use.all():
-            centred *= use
-        return np.vdot(centred, self.picked) / math.sqrt(np.vdot(centred, centred) + 1e-12)
+        return _score_statistic(belief, self.picked, use)
 
     def guess(self, belief: np.ndarray, use: np.ndarray, *, lapses: bool) -> np.ndarray:
         """Take Newton steps from guessing: without lapses, the log-likelihood is concave."""
@@ -162,3 +160,19 @@ def _log_softmax(scores: np.ndarray) -> np.ndarray:
     scores -= scores.max(axis=0)
     scores -= np.log(np.exp(scores).sum(axis=0))
     return scores
+
+
+@jit(fastmath=True)
+def _score_statistic(logs: np.ndarray, picked: np.ndarray, use: np.ndarray) -> float:
+    """Return the sum of the chosen logs, less what guessing expects, in proportion to its SD."""
+    categories, trials = logs.shape
+    means, chosen, squares = np.zeros(trials), 0.0, 1e-12
+    for category in range(categories):
+        for trial in range(trials):
+            means[trial] += logs[category, trial] / categories
+    for category in range(categories):
+        for trial in range(trials):
+            centred = (logs[category, trial] - means[trial]) * use[trial]
+            chosen += centred * picked[category, trial]
+            squares += centred * centred
+    return chosen / math.sqrt(squares)

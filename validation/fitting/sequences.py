@@ -70,7 +70,7 @@ class SequenceLikelihood(Likelihood):
             step = NUDGE * max(1.0, abs(position))
             room = free.to_search(free.high) - position
             moved[index] = free.from_search(position + (step if room > step else -step))[0]
-            changes.append((self.belief(moved) - belief) / (moved[index] - values[index]))
+            changes.append((self.belief(moved) - belief) * (1 / (moved[index] - values[index])))
         rows = self.response_model.rows(belief, values[self.split :], changes)
         return rows[0], rows[1:].T
 

@@ -55,10 +55,11 @@ class MagnitudeSignatures(Signatures):
             )
         x = self._by_bin(stimuli, stimuli, 0.5, least=1)
         unit = f" ({unit})" if unit else ""
+        both = "xy" if levels[0] > 0 else ""
         self.panels = [
-            Panel("Response against stimulus", f"Stimulus{unit}", f"Response{unit}", x, "xy"),
-            Panel("Bias", f"Stimulus{unit}", f"Response − stimulus{unit}", x, "x"),
-            Panel("Variability", f"Stimulus{unit}", f"SD of the error{unit}", x, "xy"),
+            Panel("Response against stimulus", f"Stimulus{unit}", f"Response{unit}", x, both),
+            Panel("Bias", f"Stimulus{unit}", f"Response − stimulus{unit}", x, both[:1]),
+            Panel("Variability", f"Stimulus{unit}", f"SD of the error{unit}", x, both),
             Panel("Dependence on recent trials", "Trials back", "Weight", np.arange(1, LAGS + 1)),
         ]
 
