@@ -43,17 +43,7 @@ class Reader:
         if isinstance(cells, brian2.SpikeGeneratorGroup):
             return self._given_spikes(cells)
         if isinstance(cells, brian2.PoissonGroup):
-            rates = cells.variables["rates"]
-            if hasattr(rates, "expr"):
-                values, names = self._constants(cells, [rates.expr])
-                equations = f"rates = {renamed(rates.expr, names)} : Hz"
-            else:
-                values, equations = _state(cells, ["rates"]), "rates : Hz"
-            threshold = "rand() < rates * dt"
-            return PoissonCells(
-                cells.name, len(cells), equations, values=values, threshold=threshold
-            )
-
+            return self._poisson_cells(cells)
         equations, pause = list(cells.user_equations.values()), cells._refractory
         threshold, reset = cells.events.get("spike"), cells.event_codes.get("spike")
         code = [threshold, reset, pause, *(drive.weight for drive in drives)]
@@ -112,6 +102,7 @@ class Reader:
             names["w"] = "w_post"
         lines = [_text(link, equations.values())]
         lines += [f"{n} = {sums[n]} : {_unit(link.variables[n].dim)} (summed)" for n in sums]
+        statements = {end: renamed(pathway.code, names) for end, pathway in pathways.items()}
         source, target = whole_group(link.source), whole_group(link.target)
         return Projection(
             link.name,
@@ -123,7 +114,8 @@ class Reader:
             method=_method(link),
             sums_last=sums_last,
             cells=_range(link.target) if sums else None,
-            **{f"on_{end}": renamed(pathway.code, names) for end, pathway in pathways.items()},
+            on_pre=statements.get("pre"),
+            on_post=statements.get("post"),
             **(self._timing(pathways["pre"]) if "pre" in pathways else {}),
         )
 
@@ -137,6 +129,16 @@ class Reader:
             waits = np.repeat((np.arange(len(slots)) - now) % len(slots), list(map(len, slots)))
             timing["in_flight"] = np.concatenate(slots).astype(int), waits * self._dt
         return timing
+
+    def _poisson_cells(self, cells: Any) -> Group:
+        rates = cells.variables["rates"]
+        if hasattr(rates, "expr"):
+            values, names = self._constants(cells, [rates.expr])
+            equations = f"rates = {renamed(rates.expr, names)} : Hz"
+        else:
+            values, equations = _state(cells, ["rates"]), "rates : Hz"
+        threshold = "rand() < rates * dt"
+        return PoissonCells(cells.name, len(cells), equations, values=values, threshold=threshold)
 
     def _given_spikes(self, cells: Any) -> Group:
         dt = self._dt * MS

@@ -72,14 +72,15 @@ def _group_body(network: Network, group: Group, cells: Any) -> Body:
         for stage, lines in stages.items():
             stages[stage] = list(in_single_precision(lines, group.name, shared))
 
-    per_spike, stages["send"] = set(), []
+    per_spike: set[str] = set()
+    stages["send"] = []
     for link in network.leaving(group):
         activity = translator.parsed(term(link.name))
         if isinstance(link, Signal) and group.threshold:
             weight = without_factor(activity, local(group.name, "spikes"))
             activity, per_spike = weight or activity, per_spike | ({link.name} if weight else set())
         stages["send"].append(f"{local(link.name, 'term')} = {ast.unparse(activity)}")
-    exports = set()
+    exports: set[str] = set()
     for link in network.projections:
         for side, owner in (("pre", link.source), ("post", link.target)):
             exports.update(partner_names(link, side) if owner == group.name else ())

@@ -63,6 +63,7 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
     """
     runs, first_runs = pointer(route[0], np.int32), pointer(route[1], np.int32)
     due, queue = pointer(route[2], np.int32), pointer(route[3], np.int64)
+    targets = pointer(route[4], np.uint32)
     end = 1 + 2 * queue[0]
     for spike in range(count):
         run = first_runs[fired[spike]]
@@ -72,22 +73,22 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
     kept, arrived = 1, 0
     for place in range(1, end, 2):
         when, run = queue[place], queue[place + 1]
-        if when == step:
-            due[arrived] = run
-            arrived += 1
-            if runs[run + 4] == 0:
-                continue
-            when, run = step + runs[run + 4], run + RUN_FIELDS
-        queue[kept], queue[kept + 1] = when, run
-        kept += 2
+        # With mixed delays no branch here could be foreseen.
+        now, wait = np.int64(when == step), runs[run + 4]
+        prefetch(onward(runs, run + 6 * RUN_FIELDS))
+        prefetch(onward(targets, runs[run] + 4))
+        due[arrived] = run
+        arrived += now
+        queue[kept], queue[kept + 1] = when + now * wait, run + now * RUN_FIELDS
+        kept += 2 - 2 * (now & (wait == 0))
     queue[0] = kept // 2
     return arrived
 
 
 @jit()
 def fetch_run(run: Any, targets: Any) -> None:
-    """Begin to bring a run's first targets into the cache; the processor follows a longer run."""
-    for synapse in range(run[0], min(run[1], run[0] + 128), 16):
+    """Begin to bring a long run's first targets into the cache; the processor follows the rest."""
+    for synapse in range(run[0] + 8, min(run[1], run[0] + 128), 16):
         prefetch(onward(targets, synapse))
 
 

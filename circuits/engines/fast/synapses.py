@@ -85,7 +85,7 @@ class _SynapseTranslator(Translator):
     def inbox(self, code: str) -> dict[str, list[str]]:
         """Return the stage that gathers what these statements add, if that is all they do."""
         found = re.fullmatch(r"(\w+)\s*([+-])=([^;\n]*)", re.sub("#.*", "", code).strip())
-        variable = found and self._cells.variables.get(found[1])
+        variable: Any = found and self._cells.variables.get(found[1])
         if not found or getattr(variable, "conditional_write", None) is None:
             return {}
         if self._side(found[1]) != "post" or names_in(found[3]) & self.draws.keys():

@@ -37,8 +37,8 @@ class Wiring:
             self._in_flight, runs = np.column_stack([waits, starts]), np.vstack([runs, lone])
         # Only the front of the queue is ever touched, so the rest takes no memory.
         self._queue = np.empty(1 + 2 * (lanes * (longest + 1) + len(self._in_flight)), np.int64)
-        due = np.empty(len(runs), np.int32)
-        self._kept = runs, first_runs, due, self._queue
+        due = np.empty(len(runs) + 1, np.int32)
+        self._kept = runs, first_runs, due, self._queue, targets
         #: The arrays that the kernel reads.
         self.arrays = {"runs": runs, "due": due, "targets": targets}
         self.arrays["route"] = np.array([array.ctypes.data for array in self._kept], np.int64)
