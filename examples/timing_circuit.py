@@ -4,12 +4,12 @@ import leakybayes as lb
 from leakybayes import circuits, observers, tasks
 
 task = tasks.ReadySetGo()
-circuit = circuits.TimingCircuit(wm=0.16, wp=0.1)
-run = lb.simulate(circuit, task.sample(1500, seed=1), seed=1)
+circuit = circuits.TimingCircuit(wm=0.16, wp=0.1, dt=2)
+run = lb.simulate(circuit, task.sample(800, seed=1), seed=1)
 
 ideal = observers.BLS(prior=task.prior, wm=0.16)
 error = run.estimate - ideal.policy(run.measurement.values)
-for first, stop in ((0, 10), (100, 200), (1000, 1500)):
+for first, stop in ((0, 10), (100, 200), (500, 800)):
     rms = float((error[first:stop] ** 2).mean() ** 0.5)
     print(f"Trials {first} to {stop}: {rms:.0f} ms from the ideal policy")
 

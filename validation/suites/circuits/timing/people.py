@@ -1,6 +1,5 @@
 """The circuit beside people: learning rates chosen on half of them, and tested on the others."""
 
-import itertools
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +23,8 @@ from leakybayes.validation.suites.circuits.timing.switch import switch_figure
 from leakybayes.validation.suites.contract import SuiteOptions
 from leakybayes.validation.switch import Experiment, score_trials, time_course
 
-PRIOR_RATES, COST_RATES = (0.003, 0.01, 0.03), (0.0003, 0.0015, 0.006)
+#: The pairs of prior_rate and cost_rate that are tried; if quick, the first three.
+RATES = [(0.003, 0.0015), (0.003, 0.005), (0.003, 0.015), (0.01, 0.005)]
 
 
 @experiment
@@ -59,8 +59,7 @@ def match(bench: Bench) -> float:
 
 def _built_in(options: SuiteOptions) -> Section:
     """Choose the circuit's rates on the odd-numbered people, and test them on the others."""
-    pairs = zip if options.quick else itertools.product
-    grid = pd.DataFrame(pairs(PRIOR_RATES, COST_RATES), columns=["prior_rate", "cost_rate"])
+    grid = pd.DataFrame(RATES[:3] if options.quick else RATES, columns=["prior_rate", "cost_rate"])
     bench = Bench(TimingCircuit(**RATE), options)
     rivals = [bench.on(bench.model.replace(prior_rate=p, cost_rate=c)) for p, c in grid.values]
     grid["distance"] = [distance(*_scores(rival, odd=True)) for rival in rivals]
