@@ -70,7 +70,7 @@ class Run:
         if trials.given_positions is not None:
             result = result.isel(trial=trials.given_positions)
         output = Output(attrs=dict(result.attrs))
-        for name in result.variables.keys() - given:
+        for name in (name for name in result.data_vars if name not in given):
             values = result[name]
             dims: Sequence[Any] = values.dims
             output.add(str(name), values.values, dims, values.attrs.get("units", ""))
