@@ -30,7 +30,8 @@ def pacers(wp: float, preferred: np.ndarray, kicks: float, dt: float) -> Stage:
     to 1/T_i. So whatever the cells' response curve, each ramp cell is offered the same number of
     `kicks` in the course of one estimate.
     """
-    thresholds = np.geomspace(*preferred[[0, -1]] * REACH, math.ceil(CELLS_BY_WP / wp))
+    lowest, highest = preferred[[0, -1]] * REACH
+    thresholds = np.geomspace(lowest, highest, math.ceil(CELLS_BY_WP / wp))
     release = 1 / thresholds
     # The last cell stands in for all those that would follow it.
     release[-1] /= 1 - thresholds[-2] / thresholds[-1]
