@@ -141,7 +141,7 @@ class SpikingMemory(Memory):
         outside = ((activity < SATURATED[0]) | (activity > SATURATED[1])).any(axis=0)
         roughness, steps = ((after[name] - before[name])[:, 0] for name in self.gauges)
         counts = [f"{pool.name}.spike_count" for pool in self.pools]
-        spikes = sum(after[name] - before[name] for name in counts)
+        spikes = np.sum([after[name] - before[name] for name in counts], axis=0)
         return {
             f"saturated: the {self.name} left the range its cells represent": outside,
             f"oscillating: the {self.name} cells fired in volleys (lower feedback)": (

@@ -170,7 +170,7 @@ class SequenceCircuit(Circuit, SequenceModel):
             return rows
         excess = (sum(channels) - 1) / len(channels)
         shares = [np.maximum((channel - excess).T, least) for channel in channels]
-        return np.divide(np.stack(shares, axis=-1), sum(shares)[..., None], out=rows)
+        return np.divide(np.stack(shares, axis=-1), np.asarray(sum(shares))[..., None], out=rows)
 
     def _onsets(self, trials: Trials) -> np.ndarray:
         """Return onsets in ms from each restart, on the grid of time steps."""

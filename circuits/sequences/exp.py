@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pydantic
@@ -122,7 +122,7 @@ class ExpCircuit(MemoryCircuit, LeakyIntegrator):
     def manipulations(self) -> list[Manipulation]:
         return super().manipulations() if self.effective_gains.input else []
 
-    def gain_weights(self) -> dict[str, float]:
+    def gain_weights(self) -> dict[str, Any]:
         """Return the two weights which, applied in each step, add up to β and κ.
 
         They are all that the gains change in the network.

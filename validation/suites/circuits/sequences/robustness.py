@@ -54,7 +54,9 @@ def _late_error(run: Run) -> float:
 
 
 def _guess_error(run: Run) -> float:
-    return rms(run.beside(run.model.formula())["updated_prediction"] - run.model.prior_mean)
+    """Return the RMSE of never leaving the formula's first prediction."""
+    wanted = run["prediction"] - errors_to(run.model.formula(), run)
+    return rms(wanted - wanted[0])
 
 
 def curve(bench: Bench, varied: Manipulation) -> Curve:
