@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def jittered(network: Network, targets: Collection[str], sd: float, seed: int) -
         both = f"({signal.name} + {name})"
         equations[target] = re.sub(rf"\b{signal.name}\b", both, equations[target])
         weights = errors(name, (sizes[signal.source], sizes[target]))
-        timing = {"synapse": signal.synapse, "delay": signal.delay}
+        timing: dict[str, Any] = {"synapse": signal.synapse, "delay": signal.delay}
         return Projection(name, signal.source, target, weights, activity=signal.activity, **timing)
 
     projections = [scattered(link) if link in between else link for link in network.projections]
