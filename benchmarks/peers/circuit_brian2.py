@@ -25,6 +25,7 @@ def standalone(job: Job) -> Timing:
 def _network(job: Job, about: dict) -> brian2.Network:
     brian2.prefs.core.default_float_dtype = np.float32
     np.seterr(over="ignore")  # Brian2 checks its results against 1e50, which float32 cannot hold.
+    brian2.BrianLogger.suppress_name("only_threshold")
     brian2.defaultclock.dt = dt = job["dt"] * ms
     names = about["constants"] | {
         f"{name}_at": brian2.TimedArray(job[name], dt, name=f"{name}_at")

@@ -22,7 +22,7 @@ _CACHED_VALUES = 200_000
 _loaded: dict[Hashable, dict[tuple[int, frozenset[str]], ModuleType]] = collections.defaultdict(
     dict
 )
-_lone_seconds: collections.Counter[Hashable] = collections.Counter()
+_lone_seconds: dict[Hashable, float] = collections.defaultdict(float)
 
 
 def gains_from_lanes(network: Network) -> bool:
