@@ -19,8 +19,8 @@ from leakybayes.observers.sequences.base import prediction_output
 from leakybayes.parameters import parameter
 from leakybayes.trials import Trials
 
-#: How long an outcome drives the circuit, and the least time after that, in ms.
-WINDOW, SETTLING = 300.0, 20.0
+#: How long an outcome drives the circuit at each level, and the least time after that, in ms.
+WINDOW, SETTLING = {"rate": 100.0, "spiking": 300.0}, 20.0
 #: The memory of each dimension, and its cells for each one in an update pool.
 MEMORIES = {"memory": 1.0, "variance": 0.5, "skew": 0.5}
 
@@ -60,7 +60,7 @@ class BayesCircuit(MemoryCircuit, FlowModel):
     def window(self) -> float:
         """How long an outcome drives the circuit, in ms. Slower synapses need longer."""
         slowest = 2 * self.synapse if self.level == "spiking" else 0
-        return max(WINDOW, slowest) // self.dt * self.dt
+        return max(WINDOW[self.level], slowest) // self.dt * self.dt
 
     @property
     def least_gap(self) -> float:

@@ -16,10 +16,14 @@ from leakybayes.files import cache_folder, write_text
 from leakybayes.provenance import versions
 
 
+@functools.lru_cache(maxsize=256)
 def flow_for(alpha: float, prior: Prior, dimensions: int) -> Flow:
     """Return the fitted flow. A new prior or number of dimensions takes some seconds, once."""
     row = _spline(prior, dimensions)(fit.position(max(alpha, fit.ALPHAS[0])))
-    return fit.unpacked(row, alpha)
+    flow = fit.unpacked(row, alpha)
+    for array in flow:
+        array.flags.writeable = False  # Every model at this α shares it.
+    return flow
 
 
 @functools.lru_cache(maxsize=256)
