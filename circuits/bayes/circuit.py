@@ -12,7 +12,7 @@ from leakybayes.circuits.inputs import Steps, pulses
 from leakybayes.circuits.memory.block import Memory, Part
 from leakybayes.circuits.memory.circuit import SILENT_SYNAPSES, MemoryCircuit
 from leakybayes.circuits.network import Network
-from leakybayes.circuits.sequences.base import MAX_NEURONS, Readings
+from leakybayes.circuits.sequences.base import Readings
 from leakybayes.claims import Claim
 from leakybayes.model import Output, RunOptions
 from leakybayes.observers.sequences.base import prediction_output
@@ -48,7 +48,7 @@ class BayesCircuit(MemoryCircuit, FlowModel):
     True
     """
 
-    neurons: int = parameter(2400, "Spiking cells in all", ge=200, le=MAX_NEURONS)
+    neurons: int = parameter(2400, "Spiking cells in all", ge=200, le=50_000)
     update_noise: float = parameter(
         0.1, "SD of an update cell's potential", unit="thresholds", ge=0, le=1, fit=False
     )
