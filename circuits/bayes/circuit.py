@@ -108,7 +108,7 @@ class BayesCircuit(MemoryCircuit, FlowModel):
         network = super().after_damage(network, seed)
         if not (self.lesion and self.retune and self.level == "spiking"):
             return network
-        solved = {}
+        solved: dict[str, np.ndarray] = {}
         for pool in self._update_pools(seed):
             lost = np.flatnonzero(~self.survivors(seed, pool.name, pool.size))
             part = replace(pool, lost=tuple(lost.tolist())).build(self.memories(seed), self._origin)

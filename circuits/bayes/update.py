@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -96,7 +96,11 @@ def _solve(pool: UpdatePool) -> _Solved:
     velocity = flow.velocity(pool.outcome, z)[:, :dimensions]
     z = z[:, :dimensions]
     response = released_response(pool.neuron, pool.dt, pool.window, INHIBITION)
-    tuning = {"peak_rates": PEAK_RATES, "intercepts": INTERCEPTS, "response": response}
+    tuning: dict[str, Any] = {
+        "peak_rates": PEAK_RATES,
+        "intercepts": INTERCEPTS,
+        "response": response,
+    }
     cells = Population.draw(pool.neuron, pool.dt, pool.size, rng, dimensions=dimensions, **tuning)
     # The unit ball that the cells are drawn for is laid over the states visited.
     encoder = cells.encoder.reshape(pool.size, -1) / (np.ptp(z, axis=0) / 2)

@@ -42,7 +42,8 @@ def _linear(bench: Bench) -> EXP:
 
 
 def _linear_error(bench: Bench, run: Run) -> float:
-    return rms(run.beside(_linear(bench))["prediction"] - run.beside(run.ideal)["prediction"])
+    linear, exact = (run.beside(each) for each in (_linear(bench), bench.model.exact()))
+    return rms(linear["prediction"] - exact["prediction"])
 
 
 def _runs(bench: Bench) -> list[Run]:
