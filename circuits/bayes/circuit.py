@@ -72,7 +72,7 @@ class BayesCircuit(MemoryCircuit, FlowModel):
 
     def claims(self) -> set[Claim]:
         # Its update cells fire in regular bursts, and not at all while it holds.
-        return super().claims() - {Claim.CORTICAL}
+        return (super().claims() - {Claim.CORTICAL}) | self.formula().claims()
 
     def without_effect(self) -> dict[str, str]:
         idle = {} if self.silence else {"silence_every": "silence is 0"}

@@ -36,7 +36,8 @@ def test_they_apply_to_any_model_that_makes_the_claim():
 
 def test_a_linear_circuit_fails():
     assert statuses(Boastful(alpha=0.9, level="rate", gains="optimal"))[:2] == ["fail"] * 2
-    assert statuses(Boastful(alpha=0.9, level="rate", input_gain=0.2)) == ["fail"] * 4
+    assert statuses(Boastful(alpha=0.9, level="rate", input_gain=0.2))[2] == "fail"
+    assert statuses(Boastful(alpha=0.9, level="rate"))[3] == "fail"
 
 
 @pytest.mark.parametrize("prior", [(1, 1), (3, 1), (1, 2, 1)])
