@@ -49,14 +49,14 @@ def test_the_signatures_of_a_circle_are_found(stretch, scaled):
     assert found["speed slope"] == pytest.approx(-1 * scaled, abs=0.15)
     assert found["stretch"] == pytest.approx(stretch, abs=0.03)
     assert found["speed ratio"] == pytest.approx(stretch, rel=0.15)
-    # The chords of two arcs, each a fifth of the circle.
-    assert found["short turn"] == pytest.approx(72, abs=10)
+    # Chords from 480 to 640 ms and on to 765, the mean time of the last bin's one-sided filter.
+    assert found["short turn"] == pytest.approx(360 * (765 - 480) / 2 / 800, abs=5)
     if scaled:
         assert found["production dimensions"] == pytest.approx(2, abs=0.1)
 
 
 def test_the_monkeys_figures_come_from_its_spikes(human_data):
-    files = sorted(human_data.parent.glob("sohn2019/*.npz"))
+    files = sorted(human_data.glob("sohn2019/*.npz"))
     if not files:
         pytest.skip("needs the recordings of Sohn et al. (2019)")
     rng, days = np.random.default_rng(1), []
