@@ -100,6 +100,7 @@ class Group:
         fields = ("equations", "threshold", "reset", "each_step", "refractory")
         return replace(
             self,
+            single_precision=False,
             poisson=[replace(p, noisy=False, weight=at_its_mean(p.weight)) for p in self.poisson],
             **{name: at_its_mean(getattr(self, name)) for name in fields},
         )

@@ -3,7 +3,7 @@
 Our time is `start` and `run`, so it includes sorting the synapses. Brian2's is its simulation loop
 alone, with hand-written `Synapses` at dt = 0.1 ms. Everything is in double precision. The benchmark
 fails if mean rates (in the note: ours, then Brian2's) differ by 25%, or final states from NumPy's
-and JAX's by 10⁻⁶.
+and JAX's by 10⁻⁶. Memory is the peak above that of importing the engine and Brian2.
 """
 
 import subprocess
@@ -41,7 +41,7 @@ def rows(long: bool) -> Iterator[Row]:
         peer = run_peer("networks_brian2:run", job | {"name": f"network-{number}"})
         if abs(ours.result / peer.result - 1) > 0.25:
             raise RuntimeError(f"{case}: {ours.result:.1f} Hz against {peer.result:.1f} Hz")
-        size = f"{job['cells']:,} cells, {job['duration'] / 1000:g} s"
+        size = f"{job['cells']:,} cell{'s' * (job['cells'] > 1)}, {job['duration'] / 1000:g} s"
         note = f"{ours.result:.1f} Hz; {peer.result:.1f} Hz"
         yield Row(case, size, ours, {"Brian2 standalone": peer}, note)
     yield from _growth()
@@ -112,25 +112,31 @@ def mean_rate(network: Network, duration: float, record: Sequence[str] = ()) -> 
 
 
 _PEAK = """
-import resource, sys
-from benchmarks.features.networks import mean_rate, spiking_network, start
-def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+import re, sys
+from pathlib import Path
+def peak():
+    return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+from benchmarks.features.networks import mean_rate, spiking_network
+import brian2, leakybayes.circuits.engines.fast.simulator
 bare = peak()
-mean_rate(spiking_network("cuba", int(sys.argv[1]), 80 / int(sys.argv[1]), 0, 0), 1000)
-print((peak() - bare) / (1e6 if sys.platform == "darwin" else 1e3))
+mean_rate(spiking_network("cuba", int(sys.argv[1]), float(sys.argv[2]), 0, 0), 1000)
+print(f"; {peak() - bare:.0f} MB", end="")
 """
 
 
 def _growth() -> Iterator[Row]:
-    """Time CUBA as it grows and as it is recorded. Memory is the peak above that after import."""
-    for cells in (4000, 40_000):
-        network = spiking_network("cuba", cells, 80 / cells, 0, 0)
+    """Time CUBA as it grows and as it is recorded."""
+    for cells, each in ((4000, 80), (4000, 800), (40_000, 80)):
+        network = spiking_network("cuba", cells, each / cells, 0, 0)
         plain = time_call(lambda: mean_rate(network, 1000))
         recorded = time_call(lambda: mean_rate(network, 1000, ["spikes"]))
-        command = [sys.executable, "-c", _PEAK, str(cells)]
-        megabytes = float(subprocess.check_output(command, cwd=CHECKOUT))
-        note = f"{megabytes:.0f} MB; {recorded.seconds / plain.seconds:.2f}× with spikes recorded"
-        yield Row("CUBA, 80 synapses a cell", f"{cells:,} cells, 1 s", plain, note=note)
+        command = [sys.executable, "-c", _PEAK, str(cells), str(each / cells)]
+        note = (
+            f"{plain.result:.1f} Hz; {recorded.seconds / plain.seconds:.2f}× with spikes recorded"
+        )
+        if sys.platform == "linux":
+            note += subprocess.check_output(command, cwd=CHECKOUT, text=True)
+        yield Row(f"CUBA, {each} synapses a cell", f"{cells:,} cells, 1 s", plain, note=note)
 
 
 def _against_arrays() -> Iterator[Row]:

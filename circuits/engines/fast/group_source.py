@@ -22,7 +22,7 @@ class GroupWriter(Writer):
                 yield f"next_{function} += {len(names)} * {LANES if scalar else self.width(name)}"
         lines = list(body.stages["advance"])
         if group.threshold:
-            fired = f"live & {local(name, '_fired')}"
+            fired = ("" if staged else "live & ") + local(name, "_fired")
             lines.append(f"bits[{self.told(name, 'bits')} + block] = to_bits({fired})")
         if not staged:
             yield from self._sending(group, lines + body.stages["reset"])
@@ -37,8 +37,9 @@ class GroupWriter(Writer):
                 yield f"{local(name, '_count')} += {local(name, '_spiked')}"
             return
         last = f"{local(name, 'lastspike')} = "
-        yield from self._pass(group, [line for line in lines if not line.startswith(last)])
+        yield from self._to_and_fro(group, [line for line in lines if not line.startswith(last)])
         if group.threshold:
+            yield f"bits[{self.told(name, 'bits')}] &= 255 << {self.told(name, 'padding')}"
             words = f"pointer(row + {self.told(name, 'bits')}, int64)"
             listed, count = self.told(name, "list", "int32"), local(name, "_listed")
             yield f"{count} = list_spikes({words}, {self.told(name, 'blocks')}, {listed})"
@@ -116,6 +117,14 @@ class GroupWriter(Writer):
         yield from self.each_block(
             name, [*self.on_block(name, lines), "live = lane_numbers() >= 0.0"]
         )
+
+    def _to_and_fro(self, group: Group, lines: list[str]) -> Iterator[str]:
+        """Yield a pass with no sums, which begins with the cells that the last step left cached."""
+        name, blocks = group.name, self.told(group.name, "blocks")
+        yield f"block, way = ({blocks}, -1) if step & 1 else (-1, 1)"
+        yield f"for turn in range({blocks}):"
+        first = ["block += way", f"at = {self.block(name, 'block')}"]
+        yield from indented([*first, *self.on_block(name, [*self._draws(group, lines), *lines])])
 
     def _resumed(self, group: Group) -> list[str]:
         """Return what a later pass needs to know of this step's spikes."""

@@ -70,18 +70,21 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
         if run >= 0:
             queue[end], queue[end + 1] = step + runs[run + 3], run
             end += 2
-    kept, arrived = 1, 0
-    for place in range(1, end, 2):
+    # A spike is spent once its time is past, and is dropped once all before it are.
+    spent = arrived = 0
+    while 1 + spent < end and queue[1 + spent] < step:
+        spent += 2
+    for place in range(1 + spent, end, 2):
         when, run = queue[place], queue[place + 1]
         # With mixed delays no branch here could be foreseen.
-        now, wait = np.int64(when == step), runs[run + 4]
+        now = np.int64(when == step)
         prefetch(onward(runs, run + 6 * RUN_FIELDS))
         prefetch(onward(targets, runs[run] + 4))
         due[arrived] = run
         arrived += now
-        queue[kept], queue[kept + 1] = when + now * wait, run + now * RUN_FIELDS
-        kept += 2 - 2 * (now & (wait == 0))
-    queue[0] = kept // 2
+        queue[place - spent] = when + now * runs[run + 4]
+        queue[place - spent + 1] = run + now * RUN_FIELDS
+    queue[0] = (end - spent) // 2
     return arrived
 
 

@@ -28,15 +28,16 @@ class Wiring:
             sources, targets = sources[self.order], targets[self.order]
 
         runs, first_runs = _runs(sources, delays, lanes)
-        self._in_flight = np.empty((0, 2), np.int64)
+        synapses = waits = np.empty(0, np.int64)
         if link.in_flight:
             synapses, waits = self.places()[link.in_flight[0]], network.steps(link.in_flight[1])
-            lone = np.zeros((synapses.size, RUN_FIELDS), np.int32)
-            lone[:, :3] = np.column_stack([synapses, synapses + 1, sources[synapses]])
-            starts = runs.size + RUN_FIELDS * np.arange(synapses.size)
-            self._in_flight, runs = np.column_stack([waits, starts]), np.vstack([runs, lone])
+        # Each spike in flight has a run of its own. A spent spike may point to one past the last.
+        lone = np.zeros((synapses.size + 1, RUN_FIELDS), np.int32)
+        lone[:-1, :3] = np.column_stack([synapses, synapses + 1, sources[synapses]])
+        self._in_flight = np.column_stack([waits, runs.size + RUN_FIELDS * np.arange(waits.size)])
+        runs, longest = np.vstack([runs, lone]), max(longest, int(waits.max(initial=0)))
         # Only the front of the queue is ever touched, so the rest takes no memory.
-        self._queue = np.empty(1 + 2 * (lanes * (longest + 1) + len(self._in_flight)), np.int64)
+        self._queue = np.empty(1 + 2 * (lanes * (longest + 2) + len(self._in_flight)), np.int64)
         due = np.empty(len(runs) + 1, np.int32)
         self._kept = runs, first_runs, due, self._queue, targets
         #: The arrays that the kernel reads.
