@@ -21,7 +21,7 @@ def _numpy_target(monkeypatch):
 
 
 def cuba():
-    """Benchmark 2 of Brette et al. (2007), here with delays."""
+    """Benchmark 2 of Brette et al. (2007), here with delays and by Euler's method."""
     cells = brian2.NeuronGroup(
         4000,
         """dv/dt = (excitation + inhibition + rest - v) / tau : volt (unless refractory)
@@ -30,7 +30,7 @@ def cuba():
         threshold="v > -50*mV",
         reset="v = -60*mV",
         refractory=5 * ms,
-        method="exact",
+        method="euler",
         name="cells",
     )
     cells.v = "(-60 + 10 * rand()) * mV"

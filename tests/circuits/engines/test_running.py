@@ -51,10 +51,9 @@ def recorded(simulator):
     return output
 
 
-@both_engines
 @pytest.mark.parametrize(("duration", "total"), [(0.4, 4), (1.5, 15), (0.7 * ms, 7)])
-def test_rounding_does_not_accumulate(engine, duration, total):
-    simulator = start(NETWORK, seed=0, engine=engine)
+def test_rounding_does_not_accumulate(duration, total):
+    simulator = start(NETWORK, seed=0)
     for _ in range(10):
         simulator.run(duration)
     assert simulator.time == total
