@@ -79,7 +79,8 @@ class Recording:
     def _understand(self, record: Sequence[str]) -> list[str]:
         """Note the spikes and the interval that are asked for, and return the traces."""
         groups = {f"{g.name}.spikes": (g.size,) for g in self._network.spiking_groups}
-        known, traced = {"spikes": (), "traces": (), **groups, **self._shapes}, {}
+        known = {"spikes": (), "traces": (), **groups, **self._shapes}
+        traced: dict[str, str] = {}
         if "spikes" in record and not groups:
             raise ParameterError("this circuit has no spikes; try 'traces'")
         meanings = {"spikes": list(groups), "traces": self._network.shared_names}

@@ -104,7 +104,8 @@ class Timeline:
             if len(given.values) != size:
                 return None
             part, filled = slice(filled, filled + size), filled + size
-            times[part], values[part], places[part] = *given, known.index(name)
+            times[part], values[part] = given
+            places[part] = known.index(name)
         if not np.isfinite(table).all() or times.min(initial=0) < 0:
             return None
         times = times / self._network.dt + self.remainder
@@ -117,7 +118,8 @@ class Timeline:
         self, inputs: Mapping[str, Any], end: float, stop: int, variables: list[str]
     ) -> Events:
         """Return the events, and add the groups' `variables` that they change."""
-        known, unseen = self._network.inputs, {}
+        known = self._network.inputs
+        unseen: dict[str, _Edges] = {}
         found: list[Events] = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
         for name, given in {**dict.fromkeys(self.unseen, Steps((), ())), **inputs}.items():
             if isinstance(given, SpikeTimes):

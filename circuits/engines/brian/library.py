@@ -50,7 +50,7 @@ class Operation(brian2.NetworkOperation):
     __del__ = _SelfContained.__del__
 
 
-class _InTurnGenerator(brian2.NumpyCodeObject.generator_class):  # type: ignore[name-defined]
+class _InTurnGenerator(brian2.NumpyCodeObject.generator_class):
     _use_ufunc_at_vectorisation = False
 
 

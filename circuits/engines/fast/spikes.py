@@ -77,7 +77,7 @@ def arrivals(route: Any, fired: Any, count: int, step: int) -> int:
     for place in range(1 + spent, end, 2):
         when, run = queue[place], queue[place + 1]
         # With mixed delays no branch here could be foreseen.
-        now = np.int64(when == step)
+        now = int(when == step)
         prefetch(onward(runs, run + 6 * RUN_FIELDS))
         prefetch(onward(targets, runs[run] + 4))
         due[arrived] = run
