@@ -35,6 +35,12 @@ class Untrained(PolicyCircuit):
         return PolicyCircuit(**RATE).layer(preferred)
 
 
+@pytest.fixture
+def two_subjects(monkeypatch):
+    """Enough for a model that is far from the threshold."""
+    monkeypatch.setattr(switch, "SUBJECTS", 2)
+
+
 def verdicts(model, *modules):
     """The status of each check that applies."""
     sections = [section for m in modules for section in m.TOPIC(replace(QUICK, model=model))]
@@ -65,13 +71,14 @@ def test_the_egger_circuit_is_not_scalar_and_an_ideal_observer_is():
 
     class Steady(PoissonClock):
         def run(self, trials, options):
-            return Output().add("response", BLS().run(trials, options)["response"])
+            turns = trials.table.groupby("stimulus").cumcount().to_numpy()
+            return Output().add("response", trials.numbers("stimulus") * (1 + (-1) ** turns / 10))
 
     assert status(EggerCircuit(), scalar.NOT_SCALAR) == "control"
     assert status(Steady(), scalar.NOT_SCALAR) == "fail"
 
 
-def test_a_circuit_deaf_to_reward_fails_what_needs_the_cost():
+def test_a_circuit_deaf_to_reward_fails_what_needs_the_cost(two_subjects):
     deaf = TimingCircuit(**RATE, cost_rate=0)
     for probe in (learning.shift_learned, learning.learns_metamer, switch.returns):
         assert status(deaf, probe) == "fail"
@@ -102,12 +109,12 @@ def test_responses_that_ignore_the_stimulus_do_not_count_as_regression():
     assert status(BLS(prior=Gaussian(750, 144), wm=2), learning.regression) == "fail"
 
 
-def test_a_circuit_that_cannot_learn_does_not_deviate():
+def test_a_circuit_that_cannot_learn_does_not_deviate(two_subjects):
     assert status(TimingCircuit(**RATE, prior=PRIOR, cost_rate=0), switch.deviates) == "fail"
 
 
 @pytest.mark.parametrize(("kind", "expected"), [(PolicyCircuit, "pass"), (Untrained, "fail")])
-def test_only_a_converged_single_policy_stays(kind, expected):
+def test_only_a_converged_single_policy_stays(kind, expected, two_subjects):
     assert list(verdicts(kind(**RATE, prior=PRIOR), switch).values()) == [expected]
 
 
