@@ -7,7 +7,6 @@ Spiking circuits run at dt = 2 ms and rate circuits at 5 ms. No constant was tun
 import itertools
 import sys
 import typing
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -93,25 +92,17 @@ def cortex() -> Rows:
 
 
 def lesions() -> Rows:
-    """After losing 20% of a stage: responses over intact ones, at once and 500 trials on."""
+    """Responses over intact ones after losing 20% of a stage; nothing is relearned."""
     for (case, naive), stage in itertools.product(
         _cases(["spiking"]), typing.get_args(SpikingStage)
     ):
-        circuit, found = naive.replace(prior=PAPER.prior, deadline=3000), []
+        circuit, found = naive.replace(prior=PAPER.prior, cost_rate=0, deadline=2500), []
         for seed in SEEDS:
-            trials = PAPER.sample(600 if naive.wm == NOISES[0][0] else 50, seed=seed)
-            intact = _run(circuit, trials[:50], seed)["response"]
-            run = _run(circuit.replace(lesion=0.2, stage=stage, prior_rate=0.003), trials, seed)
-            errors = run["response"] - run["stimulus"]
+            trials = PAPER.sample(25, seed=seed)
+            intact = _run(circuit, trials, seed)["response"]
+            run = _run(circuit.replace(lesion=0.2, stage=stage), trials, seed)
             found.append(
-                {
-                    "ratio": (run["response"][:50] / intact).mean(),
-                    "missed": run["missed"].mean(),
-                    "error at first": errors[:50].mean(),
-                    "error later": errors[500:].mean(),
-                    "slope later": run[500:][["response", "stimulus"]].cov().iloc[0, 1]
-                    / run["stimulus"][500:].var(),
-                }
+                {"ratio": (run["response"] / intact).mean(), "missed": run["missed"].mean()}
             )
         yield case | {"stage": stage} | _means(found, 2)
 
@@ -174,7 +165,6 @@ def _means(seeds: list[dict], digits: int) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", RuntimeWarning)  # Some columns of `lesions` are left empty.
     for table in (slopes, policies, cost, cortex, lesions, switches, egger):
         if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
             rows = pd.DataFrame(table()).to_string(index=False)
