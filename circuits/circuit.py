@@ -43,7 +43,7 @@ class Circuit(Model):
         if "dt" in self.model_fields_set or self.dt != Circuit.model_fields["dt"].default:
             raise ParameterError(
                 f"{type(self).__name__}: dt is {self.dt:g} ms, but describe() gives a network with "
-                f"dt={network.dt:g}; build it with dt=self.dt"
+                f"dt={network.dt:g}; give it dt=self.dt, as with dataclasses.replace"
             )
         return network
 

@@ -1,5 +1,7 @@
 """From a short Brian2 script to a parameter sweep: inhibition in a sparse, delayed network."""
 
+from dataclasses import replace
+
 import brian2
 import numpy as np
 import pandas as pd
@@ -41,7 +43,7 @@ class Balanced(circuits.Circuit):
     dt: float = lb.parameter(0.1, "Time step", unit="ms", gt=0, fit=False)
 
     def describe(self, seed: int) -> circuits.Network:
-        return NETWORK.with_values({"synapses.g": self.g})
+        return replace(NETWORK.with_values({"synapses.g": self.g}), dt=self.dt)
 
     def run(self, trials: lb.Trials, options: lb.RunOptions) -> lb.Output:
         simulator, starts = self.start(options), []

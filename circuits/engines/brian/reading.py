@@ -29,6 +29,8 @@ def read_network(network: Any, namespace: Mapping[str, Any]) -> Network:
         )
     if network.schedule != _SCHEDULE:
         raise cannot(network, "a schedule of its own")
+    # Brian2 would otherwise warn, as it deletes them, that these objects never ran.
+    brian2.BrianLogger.suppress_name("unused_brian_object")
     objects = [part for part in network.sorted_objects if not isinstance(part, _LEFT_OUT)]
     groups = [part for part in objects if isinstance(part, _GROUPS)]
     synapses = [part for part in objects if isinstance(part, brian2.Synapses)]
