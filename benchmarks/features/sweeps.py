@@ -48,10 +48,9 @@ def rows(long: bool) -> Iterator[Row]:
     yield _spiking_fit(["alpha"], simulations=4)
     yield _spiking_fit(["recurrent_gain", "input_gain"], simulations=2)
 
-    for name, steps in (("EXP", 100), ("ExpCircuit", 4)):
-        varied = [f"--vary=recurrent_gain=0.1:0.6:{steps}", f"--vary=input_gain=0.1:0.3:{steps}"]
-        command = time_command("sweep", name, "--task=ChangePoint", *varied, "-oout.nc", warm=False)
-        yield Row(f"`{name}`, 500 trials", f"{steps**2:,} cells", command)
+    varied = ["--vary=recurrent_gain=0.1:0.6:100", "--vary=input_gain=0.1:0.3:100"]
+    command = time_command("sweep", "EXP", "--task=ChangePoint", *varied, "-oout.nc", warm=False)
+    yield Row("`EXP`, 500 trials", "10,000 cells", command)
 
     if os.environ.get(CLOCK_VARIABLE) != "cpu":
         yield from _two_workers(long)

@@ -92,7 +92,8 @@ class SequenceCircuitLikelihood(Simulated, SequenceLikelihood):
         self._ran_ahead: Output | None = None
         self.noisy = not np.array_equal(self.single_run(middle, 0), self.single_run(middle, 1))
         most = model.runs_at_once(RunOptions(options.seed, options.engine))
-        if own and most > 1 and len(trials) >= LEAST_TRIALS_AHEAD:
+        # Along one parameter the search visits too few nodes to fill a batch.
+        if len(own) > 1 and most > 1 and len(trials) >= LEAST_TRIALS_AHEAD:
             self.lattice.together = self._predictions, min(most, NODES_AT_ONCE * len(own))
 
     def prediction(self, values: np.ndarray) -> np.ndarray:
