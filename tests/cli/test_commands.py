@@ -66,9 +66,11 @@ def test_simulate_reads_a_labs_file_and_says_what_it_left_out(shell):
 
 
 def test_a_fault_is_saved_and_said_with_exit_status_1(shell):
-    said = shell("simulate ExpCircuit --set mistuning=0.3 --task ChangePoint -n 20 -o run.nc", 1)
-    assert "Fault: saturated" in said
-    assert "saturated" in lb.load("run.nc").attrs["status"]
+    said = shell(
+        "simulate ExpCircuit(level=rate,mistuning=0.3) --task ChangePoint --seed 1 -o run.nc", 1
+    )
+    assert "Fault: lost" in said
+    assert "lost" in lb.load("run.nc").attrs["status"]
 
 
 @pytest.mark.parametrize(
