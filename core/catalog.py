@@ -2,7 +2,7 @@
 
 import importlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any, cast
 
 import numpy as np
@@ -26,14 +26,15 @@ def built_in_classes(only: str | None = None) -> Iterator[type[Parameters]]:
                 yield cast(type[Parameters], found)
 
 
-def find_class(name: str, *, own: bool = False) -> type[Parameters]:
+def find_class(name: str, *, own: bool = False, fields: Set[str] = frozenset()) -> type[Parameters]:
     """Return the built-in class of this name or, with `own`, one that the program has defined.
 
-    A name never causes other code to be imported, so names read from files are safe.
+    A name never causes other code to be imported, so names read from files are safe. Of several
+    classes with the name, the last that has all of `fields` is taken.
     """
     defined = (c for c in _subclasses(Parameters) if c.__name__ == name and is_own(c) == own)
     if found := [*defined] or ([] if own else [*built_in_classes(name)]):
-        return found[-1]
+        return max(reversed(found), key=lambda kind: fields <= kind.model_fields.keys())
     known = [] if own else [known.__name__ for known in built_in_classes()]
     raise ParameterError(unknown_name("model or task", name, known))
 
@@ -67,7 +68,8 @@ def from_plain(value: Any) -> Any:
     parts = {name: from_plain(part) for name, part in value.items()}
     if "type" not in parts:
         return parts
-    return find_class(parts.pop("type"), own=parts.pop(_OWN, False))(**parts)
+    name, own = parts.pop("type"), parts.pop(_OWN, False)
+    return find_class(name, own=own, fields=parts.keys())(**parts)
 
 
 def names_own_code(plain: Any) -> bool:
