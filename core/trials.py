@@ -201,7 +201,7 @@ class Trials:
     def codes(self, column: str) -> np.ndarray:
         """Number a column's labels 0, 1, ... in order of first appearance."""
         if column not in self._codes:
-            codes, labels = pd.factorize(self._column(column).values)
+            codes, labels = self._column(column).factorize()
             self.require(codes >= 0, column, "a label")
             if len(labels) > 1 and labels.dtype.kind == "O":
                 self._refuse_slips(column, codes, labels.tolist())

@@ -125,7 +125,7 @@ def _conditions(known: pd.DataFrame, quantiles: int) -> dict[str, np.ndarray]:
     ]
     groups = [part for _, part in known.groupby(keys)]
     if not groups:
-        raise ParameterError(f"by: no trial has a value of {' and '.join(known)}")
+        raise ParameterError(f"by: no trial has a value of {' and '.join(known.columns)}")
     spread = {name: is_continuous(cells) for name, cells in known.items()}
     for digits in (3, 6, 17):  # As few as tell the conditions apart.
         named = {
