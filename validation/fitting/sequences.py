@@ -96,6 +96,7 @@ class SequenceLikelihood(Likelihood):
         ]
         lapses = fixed.get(self.parameters[-1].name) != 0
         points, response = np.array(list(itertools.product(*axes))), self.response_model
+        self.prepare(points)
 
         def belief(point: np.ndarray) -> np.ndarray:
             return response.read(self.rough_prediction(point))
@@ -116,6 +117,9 @@ class SequenceLikelihood(Likelihood):
     def prediction(self, values: np.ndarray) -> np.ndarray:
         """Return the probabilities on which each response rests: ``(trial, category)``."""
         return self.fresh_prediction(values, self.options.seed)
+
+    def prepare(self, points: np.ndarray) -> None:
+        """Be told the points whose `rough_prediction` comes next, to run them at once."""
 
     def rough_prediction(self, values: np.ndarray) -> np.ndarray:
         """Return a prediction that is good enough to choose a start."""

@@ -72,3 +72,9 @@ def test_a_small_sweep_compiles_nothing_new(monkeypatch, tiles):
     grid = lb.sweep(circuit, TRIALS, GAINS, seed=3)
     assert not tiles
     assert grid.equals(one_by_one(monkeypatch, circuit, TRIALS, GAINS, seed=3))
+
+
+def test_a_fit_scans_its_starts_as_one_batch(tiles):
+    person = TRIALS.assign(choice=np.roll(TRIALS.outcome, 1))
+    lb.fit(SPIKING, person, simulations=2, seed=1)
+    assert tiles
