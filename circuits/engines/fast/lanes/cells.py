@@ -58,7 +58,7 @@ class CellLoops:
             self.arrays["spike_count"] = Array("float64", True, 1)
 
     def _count_in_steps(self) -> None:
-        """Keep the last spike as the number of its step: half the size of its time, and as exact."""
+        """Keep the last spike as the number of its step, which is half the size of a time."""
         last, awake, fired, pause = map(
             self._own, ("lastspike", "not_refractory", "_fired", "_refractory")
         )
