@@ -40,7 +40,7 @@ from leakybayes.validation.switch.plots import draw_time_course
 
 SUBJECTS, PRACTICE_TRIALS = 5, 15_000
 #: Trials from the switch.
-SOON, LATER = (0, 200), (500, 590)
+SOON, LATER = (0, 200), (400, 590)
 
 _design = functools.lru_cache(4)(design_metamer)
 
@@ -113,7 +113,7 @@ def deviates(bench: Bench) -> pd.Series:
     return soon * np.sign(soon.mean())
 
 
-@probe("share of that deviation left after 500 trials", at_most(0.5), _LEARNS, over="switches")
+@probe("share of that deviation left after 400 trials", at_most(0.5), _LEARNS, over="switches")
 def returns(bench: Bench) -> pd.Series:
     """It comes back to the ideal policy once both are learned."""
     soon, later = _deviation(bench, SOON).mean(), _deviation(bench, LATER)
