@@ -52,7 +52,7 @@ def cv2(
     since: str | None = None,
     until: str | None = END,
 ) -> xr.DataArray:
-    """Return each neuron's mean of 2·|I₂ − I₁|/(I₂ + I₁) over successive intervals I.
+    """Return each neuron's mean of 2·abs(I₂ − I₁)/(I₂ + I₁) over successive intervals I.
 
     It is 0 for a clock and 1 for a Poisson train, and slow changes of rate hardly move it. Both
     intervals lie in one trial's window. The coordinate `pairs` counts them; with none it is NaN.
