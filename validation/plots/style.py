@@ -96,7 +96,7 @@ def _plain_log_ticks(axis: Any) -> None:
     if isinstance(axis.get_major_formatter(), ticker.LogFormatterMathtext):
         axis.set_major_formatter(plain)
         low, high = sorted(axis.get_view_interval())
-        if axis.get_scale() == "log" and np.log10(high / low) < 2.5:
+        if axis.get_scale() == "log" and np.log10(high / low) < 2.2:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
         axis.set_minor_formatter(ticker.NullFormatter())

@@ -38,7 +38,7 @@ class Answer:
         shown += [] if all(map(isfinite, limits)) else [0]
         low, high = min(shown), max(shown)
         margin = 0.15 * (high - low) or 1
-        return Scale(low - margin * (low != 0), high + margin)
+        return Scale(low - margin if low < 0 else max(low - margin, 0), high + margin)
 
 
 @dataclass(frozen=True)

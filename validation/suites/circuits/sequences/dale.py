@@ -12,7 +12,11 @@ from leakybayes.validation.suites.circuits.sequences.cortex import QUESTION
 from leakybayes.validation.suites.circuits.sequences.runs import ANY_SPACING, HAS_FORMULA
 
 
-@probe("Cells with outgoing weights of both signs", at_most(0), headline=(QUESTION, "mixed cells"))
+@probe(
+    "Cells with outgoing weights of both signs",
+    at_most(0),
+    headline=(QUESTION, "cells of both signs"),
+)
 def mixed_cells(bench: Bench) -> float:
     """In the full weight matrix, every cell is either excitatory or inhibitory."""
     # Count the spiking cells that both excite and inhibit; NaN if none has a weight.

@@ -60,7 +60,7 @@ def long_runs(bench: Bench) -> list[Run]:
     "RMSE to DBM",
     at_most(LIMITS[0.7]),
     limit=lambda bench: at_most(LIMITS[bench.model.alpha]),
-    headline=("How near is exact Bayes?", "ExpCircuit"),
+    headline=("How near is exact Bayes?", "RMSE of ExpCircuit, optimal gains"),
 )
 def near_exact(bench: Bench) -> np.ndarray:
     """The circuit is closer to exact Bayes than the paper's noise-free formula."""

@@ -95,7 +95,9 @@ def take_part(
 
 @experiment
 def _scores(bench: Bench) -> pd.DataFrame:
-    return take_part(bench, metamer_for(bench), 2 if bench.spiking else SUBJECTS)
+    # The share that is left of a deviation varies much more than a policy that stays.
+    subjects = 2 * SUBJECTS if _LEARNS.met(bench) else SUBJECTS
+    return take_part(bench, metamer_for(bench), 2 if bench.spiking else subjects)
 
 
 def _deviation(bench: Bench, window: tuple[int, int]) -> pd.Series:
